@@ -84,8 +84,6 @@ void lower_to(struct judgement *judged, enum verdict verdict)
 
 json_t *add_cause(struct judgement *judged, enum cause cause, enum verdict verdict, const char *evidence)
 {
-    if (judged->far_short && verdict == VERDICT_SUSPECT)
-        verdict = VERDICT_BAD;
     json_t *entry =
         json_pack("{ss ss so ss}", "cause", cause_texts[cause].name, "verdict", verdict_names[verdict],
                   "evidence", text_or_null(evidence), "fix", cause_texts[cause].fix);
@@ -117,7 +115,7 @@ static void blame_device(struct judgement *judged, const json_t *device, size_t 
 }
 
 /* A part of a card, or a second view of one, has no readings of its own. */
-static void look_at_health(struct judgement *judged, const json_t *device)
+static void look_at_health(struct judgement *judged, const json_t *device, enum verdict blame)
 {
     const char *same_as = field_text(device, "same_as", NULL);
     const json_t *whole = same_as ? record_device(judged->record, same_as) : NULL;
@@ -126,12 +124,11 @@ static void look_at_health(struct judgement *judged, const json_t *device)
     if (health.state < HEALTH_SUSPECT)
         return;
     size_t earlier = json_array_size(field(judged->entry, "causes"));
-    add_cause(judged, CAUSE_HEALTH, health.state == HEALTH_BAD ? VERDICT_BAD : VERDICT_SUSPECT,
-              health.text.text);
+    add_cause(judged, CAUSE_HEALTH, health.state == HEALTH_BAD ? VERDICT_BAD : blame, health.text.text);
     blame_device(judged, card, earlier);
 }
 
-static void look_at_memory(struct judgement *judged, const json_t *device)
+static void look_at_memory(struct judgement *judged, const json_t *device, enum verdict blame)
 {
     double uncorrected = field_number(device, "ecc_errors.uncorrected"),
            corrected = field_number(device, "ecc_errors.corrected");
@@ -139,7 +136,7 @@ static void look_at_memory(struct judgement *judged, const json_t *device)
         add_cause(judged, CAUSE_ECC, VERDICT_BAD,
                   phrase("%.0f uncorrected since the driver was loaded", uncorrected).text);
     else if (corrected > 0)
-        add_cause(judged, CAUSE_ECC, VERDICT_SUSPECT,
+        add_cause(judged, CAUSE_ECC, blame,
                   phrase("%.0f corrected since the driver was loaded", corrected).text);
 }
 
@@ -160,20 +157,21 @@ bool has_lowered_limit(const json_t *device)
 }
 
 /* A healthy card runs at its default cap. A lower one that the baseline has too is the site's choice. */
-static void look_at_power(struct judgement *judged, const json_t *device, const json_t *seen)
+static void look_at_power(struct judgement *judged, const json_t *device, const json_t *seen,
+                          enum verdict blame)
 {
     double limit = field_number(device, "power_limit_watts"),
            usual = field_number(device, "default_power_limit_watts");
     if (has_lowered_limit(device) && record_swept(judged->record) != SWEPT_LIMIT &&
         limit !=
             field_number(record_device(judged->baseline, field_text(device, "id", "")), "power_limit_watts"))
-        add_cause(judged, CAUSE_POWER_CAP,
-                  field_number(seen, "power_capped") > OFTEN ? VERDICT_BAD : VERDICT_SUSPECT,
+        add_cause(judged, CAUSE_POWER_CAP, field_number(seen, "power_capped") > OFTEN ? VERDICT_BAD : blame,
                   phrase("capped at %.0f W; the default is %.0f W", limit, usual).text);
 }
 
 /* An idle link saves power at a lower generation, so only a result that loads it can show that fault. */
-static void look_at_link(struct judgement *judged, const json_t *device, const json_t *seen)
+static void look_at_link(struct judgement *judged, const json_t *device, const json_t *seen,
+                         enum verdict blame)
 {
     bool loaded = benchmark_starts(judged->result, "link") && !varies_when_healthy(judged->result) &&
                   !field_is(judged->result.parameters, "kind", "NVLink");
@@ -181,7 +179,7 @@ static void look_at_link(struct judgement *judged, const json_t *device, const j
     double most_generation = field_number(device, "pcie.max_generation"),
            most_lanes = field_number(device, "pcie.max_lanes");
     if (lanes < most_lanes || (loaded && generation < most_generation))
-        add_cause(judged, CAUSE_PCIE, loaded ? VERDICT_BAD : VERDICT_SUSPECT,
+        add_cause(judged, CAUSE_PCIE, loaded ? VERDICT_BAD : blame,
                   phrase("PCIe %.0f x%.0f, where it can do PCIe %.0f x%.0f%s", generation, lanes,
                          most_generation, most_lanes,
                          json_is_true(field(judged->record, "host.virtual"))
@@ -190,7 +188,7 @@ static void look_at_link(struct judgement *judged, const json_t *device, const j
                       .text);
 }
 
-static void look_at_quota(struct judgement *judged, const json_t *device)
+static void look_at_quota(struct judgement *judged, const json_t *device, enum verdict blame)
 {
     double quota = field_number(judged->record, "host.cpu_quota"), threads = field_number(device, "threads"),
            cores = field_number(device, "allowed_cores");
@@ -198,33 +196,33 @@ static void look_at_quota(struct judgement *judged, const json_t *device)
         add_cause(judged, CAUSE_QUOTA, VERDICT_BAD,
                   phrase("the quota is %g CPUs, and the thread count %.0f", quota, threads).text);
     else if (quota < cores && threads + 1 > quota)
-        add_cause(judged, CAUSE_QUOTA, VERDICT_SUSPECT,
+        add_cause(judged, CAUSE_QUOTA, blame,
                   phrase("the quota allows %g of the %.0f cores", quota, cores).text);
 }
 
-static void look_at_library(struct judgement *judged, const json_t *device)
+static void look_at_library(struct judgement *judged, const json_t *device, enum verdict blame)
 {
     static const char *const users[] = {"linpack", "gemm", "offload", "stress"};
     for (size_t i = 0; field_text(device, "slow_setting", NULL) && i < COUNT_OF(users); i++)
         if (benchmark_starts(judged->result, users[i]))
-            add_cause(judged, CAUSE_BLAS, VERDICT_SUSPECT, field_text(device, "slow_setting", ""));
+            add_cause(judged, CAUSE_BLAS, blame, field_text(device, "slow_setting", ""));
 }
 
-static void look_at_peaks(struct judgement *judged, const json_t *device)
+static void look_at_peaks(struct judgement *judged, const json_t *device, enum verdict blame)
 {
     FOR_EACH_ITEM (peak, judged->is_held_back ? NULL : field(device, "peaks"))
         if (field_text(peak, "doubt", NULL) && field_is(peak, "precision", judged->result.precision) &&
             strcmp(judged->result.unit, "flop/s") == 0) {
-            add_cause(judged, CAUSE_PEAK_DOUBT, VERDICT_SUSPECT, field_text(peak, "doubt", ""));
+            add_cause(judged, CAUSE_PEAK_DOUBT, blame, field_text(peak, "doubt", ""));
             return;
         }
 }
 
-static void look_at_interference(struct judgement *judged, struct result result)
+static void look_at_interference(struct judgement *judged, struct result result, enum verdict blame)
 {
     FOR_EACH_ITEM (other, result.interference)
-        add_cause(judged, field_is(other, "cause", "process") ? CAUSE_PROCESS : CAUSE_BUSY_HOST,
-                  VERDICT_SUSPECT, field_text(other, "text", ""));
+        add_cause(judged, field_is(other, "cause", "process") ? CAUSE_PROCESS : CAUSE_BUSY_HOST, blame,
+                  field_text(other, "text", ""));
 }
 
 static void explain_failure(struct judgement *judged)
@@ -237,40 +235,40 @@ static void explain_failure(struct judgement *judged)
 }
 
 /* Does a cause from `first` on account for the verdict? */
-static bool has_explanation(const struct judgement *judged, size_t first)
+static bool has_explanation(const struct judgement *judged, size_t first, enum verdict blame)
 {
     FOR_EACH_ITEM (cause, field(judged->entry, "causes"))
-        if (cause_index >= first && (!judged->far_short || field_is(cause, "verdict", "bad")))
+        if (cause_index >= first && (blame != VERDICT_BAD || field_is(cause, "verdict", "bad")))
             return true;
     return false;
 }
 
-static void explain_slowness(struct judgement *judged, const json_t *conditions)
+static void explain_slowness(struct judgement *judged, const json_t *conditions, enum verdict blame)
 {
     struct result result = judged->result;
     const json_t *seen = json_object_get(conditions, first_device(judged->record, result.device).id);
     double clock = result.peak_observed / result.peak;
     if (clock < LOW_CLOCK && !(field_number(seen, "power_capped") > OFTEN)) {
-        add_cause(judged, CAUSE_CLOCK, VERDICT_SUSPECT,
+        add_cause(judged, CAUSE_CLOCK, blame,
                   phrase("it ran at %s of its rated clock", format_percent(clock).text).text);
         return;
     }
     /* A short result is over before interference can be seen, so the device's other results speak for it. */
     FOR_EACH_RESULT (other, record_results(judged->record)) {
         if (json_array_size(other.interference) && strcmp(other.device, result.device) == 0) {
-            look_at_interference(judged, other);
+            look_at_interference(judged, other, blame);
             return;
         }
     }
-    if (has_explanation(judged, 0))
+    if (has_explanation(judged, 0, blame))
         return;
     if (field(judged->past, "standard")) {
-        add_cause(judged, field(judged->past, "has_changed") ? CAUSE_CHANGED : CAUSE_UNKNOWN, VERDICT_SUSPECT,
+        add_cause(judged, field(judged->past, "has_changed") ? CAUSE_CHANGED : CAUSE_UNKNOWN, blame,
                   field_text(judged->past, "evidence", NULL));
         return;
     }
     struct phrase changes = describe_changes(judged->baseline, judged->record, result.device);
-    add_cause(judged, *changes.text ? CAUSE_CHANGED : CAUSE_UNKNOWN, VERDICT_SUSPECT,
+    add_cause(judged, *changes.text ? CAUSE_CHANGED : CAUSE_UNKNOWN, blame,
               *changes.text ? changes.text : NULL);
 }
 
@@ -283,34 +281,33 @@ void find_causes(struct judgement *judged)
     bool is_explained = field(json_array_get(causes, misses - 1), "device");
     bool lost_in_noise = judged->verdict == VERDICT_NOISY,
          slow = judged->verdict <= VERDICT_SUSPECT && !is_explained;
-    bool far_short = slow && judged->verdict == VERDICT_BAD;
+    /* What is only suspect by itself is bad if it explains a result that a standard makes bad. */
+    enum verdict blame = slow && judged->verdict == VERDICT_BAD ? VERDICT_BAD : VERDICT_SUSPECT;
+    /* Among many cards, one has often corrected an error. That is not why they are slow together. */
+    enum verdict error_blame = devices_are_joined(result.device) ? VERDICT_SUSPECT : blame;
     if (result.failed)
         explain_failure(judged);
-    judged->far_short = far_short;
     json_t *conditions = conditions_of(result);
     FOR_EACH_DEVICE (device, judged->record, result.device) {
         const json_t *seen = json_object_get(conditions, device.id);
         size_t earlier = json_array_size(causes);
-        /* Among many cards, one has often corrected an error. That is not why they are slow together. */
-        judged->far_short = far_short && !devices_are_joined(result.device);
-        look_at_health(judged, device.json);
-        look_at_memory(judged, device.json);
-        judged->far_short = far_short;
+        look_at_health(judged, device.json, error_blame);
+        look_at_memory(judged, device.json, error_blame);
         look_at_heat(judged, seen);
-        look_at_power(judged, device.json, seen);
-        look_at_link(judged, device.json, seen);
-        look_at_quota(judged, device.json);
-        look_at_library(judged, device.json);
-        look_at_peaks(judged, device.json);
+        look_at_power(judged, device.json, seen, blame);
+        look_at_link(judged, device.json, seen, blame);
+        look_at_quota(judged, device.json, blame);
+        look_at_library(judged, device.json, blame);
+        look_at_peaks(judged, device.json, blame);
         if (devices_are_joined(result.device))
             blame_device(judged, device.json, earlier);
     }
-    look_at_interference(judged, result);
-    if (slow && !has_explanation(judged, misses))
-        explain_slowness(judged, conditions);
+    look_at_interference(judged, result, blame);
+    if (slow && !has_explanation(judged, misses, blame))
+        explain_slowness(judged, conditions, blame);
     json_decref(conditions);
     if (result.above_peak)
-        add_cause(judged, CAUSE_ABOVE_PEAK, VERDICT_SUSPECT,
+        add_cause(judged, CAUSE_ABOVE_PEAK, blame,
                   phrase("%s of the peak",
                          format_percent(result.value / fmin(result.peak, result.peak_observed)).text)
                       .text);

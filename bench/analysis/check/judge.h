@@ -27,7 +27,6 @@ struct judgement {
     struct result result;
     json_t *entry; /* in the document's "verdicts" */
     enum verdict verdict;
-    bool far_short;      /* a standard makes it bad, and so whatever explains that */
     bool below_contract; /* a copy between GPUs that would miss it, even if it is not the one that counts */
     bool is_held_back;   /* on purpose, in an energy sweep */
     const json_t *past;  /* from history_of() */
