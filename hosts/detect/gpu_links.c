@@ -42,21 +42,23 @@ static struct pcie_link lesser(struct pcie_link a, struct pcie_link b)
     return (struct pcie_link){fmin(a.generation, b.generation), fmin(a.lanes, b.lanes)};
 }
 
-/* A card states what it could do in any slot. In sysfs, the folders above its own are its bridges. */
+/* A card states what it could do in any slot. In sysfs, the folders above its own are its bridges.
+ * `now` may be NULL. */
 static void narrow_to_path(const char *address, int bridges, struct pcie_link *now, struct pcie_link *most)
 {
     for (int up = 0; up <= bridges; up++) {
         char *folder = must_format("/sys/bus/pci/devices/%s%.*s", address, 3 * up,
                                    "/../../../../../../../../../../../..");
-        struct pcie_link limit = link_in_sysfs(folder, "max"), current = link_in_sysfs(folder, "current");
+        struct pcie_link limit = link_in_sysfs(folder, "max");
+        /* A port with no wires, inside an Intel Arc or at a Thunderbolt tunnel, states the lowest speed. */
+        if (!isnan(limit.lanes) && limit.generation != 1) {
+            *most = lesser(*most, limit);
+            if (now)
+                *now = lesser(*now, link_in_sysfs(folder, "current"));
+        }
         free(folder);
         if (isnan(limit.lanes))
             return;
-        /* A port with no wires, inside an Intel Arc or at a Thunderbolt tunnel, states the lowest speed. */
-        if (limit.generation == 1)
-            continue;
-        *most = lesser(*most, limit);
-        *now = lesser(*now, current);
     }
 }
 
@@ -73,7 +75,7 @@ static void read_pcie(struct nvml_card *card, const char *address, struct pcie_l
 {
     *most = link_in_nvml(card, NVML_MAX_PCIE_GENERATION, NVML_MAX_PCIE_LANES);
     if (!host_is_virtual()) /* a hypervisor's bridges state figures of their own making */
-        narrow_to_path(address, MOST_BRIDGES, now, most);
+        narrow_to_path(address, MOST_BRIDGES, card ? NULL : now, most);
     else if (!card)
         narrow_to_path(address, 0, now, most);
     if (card)
