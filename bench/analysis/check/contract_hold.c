@@ -198,10 +198,11 @@ void hold_hosts_against_contract(struct judging *judging)
         report_miss(judging, NULL, NULL, "the inventory", CAUSE_MISSING_HOST,
                     "no record describes a host, for the contract's [inventory]");
     FOR_EACH_ITEM (name, field(contract, "hosts")) {
+        if (is_present(present, json_string_value(name)))
+            continue;
         json_t *host = json_pack("{sO}", "name", name);
-        if (!is_present(present, json_string_value(name)))
-            report_miss(judging, host, NULL, "the host", CAUSE_MISSING_HOST,
-                        "the contract names it, and it has no record");
+        report_miss(judging, host, NULL, "the host", CAUSE_MISSING_HOST,
+                    "the contract names it, and it has no record");
         json_decref(host);
     }
     json_decref(present);
