@@ -6,8 +6,8 @@
 
 static void write_figure(FILE *to, const struct test *test, double value)
 {
-    write_element(to, "td class=number", "%s",
-                  isnan(value) ? "" : format_in_unit(value, field_text(test->example, "unit", "")).text);
+    write_number_cell(to,
+                      isnan(value) ? "" : format_in_unit(value, field_text(test->example, "unit", "")).text);
 }
 
 static void write_test(FILE *to, const struct fleet *fleet, const struct test *test, bool with_contract)
@@ -23,7 +23,7 @@ static void write_test(FILE *to, const struct fleet *fleet, const struct test *t
     write_html(to, test->title.text);
     write_element(to, "span class=aside", " %s", test->detail.text);
     fputs("</td>", to);
-    write_element(to, "td class=number", "%zu", test->valued);
+    write_number_cell(to, phrase("%zu", test->valued).text);
     write_figure(to, test, test->valued > 1 ? test->least : NAN);
     write_figure(to, test, test->median);
     write_figure(to, test, test->valued > 1 ? test->most : NAN);
