@@ -110,6 +110,18 @@ refused() {
     contains "$output" "did you mean"
 }
 
+@test "a card that is named twice is listed once, but two files of one name are both ranked" {
+    for options in '' '--by price' '--precision fp8 --memory 20GB'; do
+        # shellcheck disable=SC2086 # several words
+        [ "$(flopmark choose T4 H100 GB200 t4 "H100 SXM" GB200 $options)" = "$(flopmark choose T4 H100 GB200 $options)" ]
+    done
+    mkdir other
+    printf '[gpu]\nmodel = T4\ncount = 4\n' >node.ini
+    printf '[gpu]\nmodel = T4\ncount = 2\n' >other/node.ini
+    run -0 flopmark choose node.ini other/node.ini ./node.ini --json
+    holds '[.cards[].name] == ["node", "node"]'
+}
+
 @test "names without their quotes, and a run in a shortlist, get a hint" {
     run -2 flopmark choose RTX 4090
     contains "$output" "put quotes around each whole name"

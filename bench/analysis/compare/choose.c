@@ -75,6 +75,16 @@ static struct phrase misfit(const struct machine *machine, const json_t *card, c
     return phrase("%s", "");
 }
 
+/* All its figures count, since two files may have one name. */
+static bool is_new(json_t *seen, json_t *card)
+{
+    FOR_EACH_ITEM (other, seen)
+        if (json_equal(other, card))
+            return false;
+    json_array_append(seen, card);
+    return true;
+}
+
 static void put_notes(json_t *choice, const struct need *need, const struct prices *prices)
 {
     json_t *notes = ensure_array(choice, "notes");
@@ -94,10 +104,15 @@ json_t *choose_cards(const struct need *need, const struct prices *prices)
     const struct machine *machines = need->shortlist ? need->shortlist : prices->shipped;
     size_t offered = need->shortlist ? need->shortlisted : prices->shipped_count, count = 0;
     struct candidate *candidates = must_allocate(offered, sizeof *candidates);
+    json_t *seen = json_array();
     for (const struct machine *machine = machines; machine < machines + offered; machine++) {
         if (!need->shortlist && !machine_is_one_part(machine))
             continue;
         json_t *card = card_json(machine, need->precision, prices);
+        if (!is_new(seen, card)) {
+            json_decref(card);
+            continue;
+        }
         struct phrase reason = misfit(machine, card, need);
         if (*reason.text && need->shortlist)
             json_array_append_new(field(choice, "excluded"),
@@ -111,6 +126,7 @@ json_t *choose_cards(const struct need *need, const struct prices *prices)
                 (struct candidate){json_incref(card), field_number(card, merits[need->ranking])};
         json_decref(card);
     }
+    json_decref(seen);
     qsort(candidates, count, sizeof *candidates, by_merit);
     for (size_t i = 0; i < count; i++)
         json_array_append_new(field(choice, "cards"), candidates[i].card);
