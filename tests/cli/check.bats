@@ -212,6 +212,17 @@ fleet() {
     done
 }
 
+@test "logs without a residual check are told how to get one, and only a wrong answer to test the memory" {
+    grep -v PASSED "$DATA/import/hpl.log" | tee one.log >two.log
+    sed s/PASSED/FAILED/ "$DATA/import/hpl.log" >wrong.log
+    run -1 flopmark check one.log two.log
+    contains "$output" "no residual check"
+    contains "$output" "positive threshold"
+    [[ $output != *memory* ]]
+    run -1 flopmark check one.log wrong.log --json
+    holds '.findings[0].fix | contains("test the memory if its residual is too large")'
+}
+
 @test "a log is a baseline at its own N, and one log is no peer of itself" {
     cp "$DATA/import/hpl.log" .
     edited run 'as_cpu | .results[0] |= (.parameters.size = 30000 | times(4e11 / .value))'

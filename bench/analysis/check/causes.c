@@ -14,8 +14,9 @@
 const struct cause_text cause_texts[CAUSE_COUNT] = {
     [CAUSE_FAILED] = {"failed", "a result failed",
                       "run it again alone; if it fails again, run 'flopmark stress' and read dmesg"},
-    [CAUSE_FAILED_IMPORT] = {"failed_import", "an imported run failed",
-                             "quote no rate from it; run it again, and test the memory if it fails again"},
+    [CAUSE_FAILED_IMPORT] =
+        {"failed_import", "an imported run failed",
+         "quote no rate from it; run it again, and test the memory if its residual is too large again"},
     [CAUSE_INCOMPLETE] = {"incomplete", "a run did not finish",
                           "read the job's log for a crash or a time limit, and run it again"},
     [CAUSE_BROKEN_RECORD] = {"broken_record", "a record cannot be read",

@@ -86,9 +86,10 @@ static void add_finding(json_t *findings, const struct cause_text *cause, json_t
     FOR_EACH_KEY (key, cases)
         if (verdict_of(json_object_get(cases, key)) == verdict)
             json_array_append(listed, json_object_get(cases, key));
-    /* A failure may bring a fix of its own. */
-    const char *fix =
-        json_array_size(listed) == 1 ? field_text(json_array_get(listed, 0), "fix", "") : cause->fix;
+    /* Failures may bring a fix of their own, which stands if they agree on it. */
+    const char *fix = field_text(json_array_get(listed, 0), "fix", "");
+    FOR_EACH_ITEM (each, listed)
+        fix = field_is(each, "fix", fix) ? fix : cause->fix;
     if (json_array_size(listed))
         json_array_append_new(findings,
                               json_pack("{ss ss ss ss sO}", "verdict", verdict_names[verdict], "cause",

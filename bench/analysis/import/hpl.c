@@ -32,9 +32,12 @@ struct reader {
 
 static void close_result(struct reader *reader)
 {
-    if (reader->result && !reader->checked)
+    if (reader->result && !reader->checked && result_passed(reader->result)) {
         imported_fail(reader->result,
                       "no residual check follows it: the log is cut off, or the check was off");
+        put_text(reader->result, "hint",
+                 "run HPL to its end with a positive threshold, such as 16.0, on line 13 of HPL.dat");
+    }
     reader->result = NULL;
     reader->checked = false;
 }
