@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 
-#define BACKEND_ABI 2
+#define BACKEND_ABI 3
 #define BACKEND_EXPORT __attribute__((visibility("default")))
 
 struct device;

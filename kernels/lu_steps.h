@@ -149,6 +149,10 @@ struct lu_steps {
 
     /* After `finish`: did a pivot of exactly zero occur since the last call? */
     bool (*met_zero_pivot)(struct matrix *a);
+
+    /* Optional, where `allocate` chooses among kernels: the one that its latest call took for large updates.
+     */
+    const char *(*update_kernel)(const struct device *device);
 };
 
 /* The vendor's whole solver, as the baseline. These block. */

@@ -25,6 +25,7 @@ struct device {
     int64_t memory_limit, allocated;
     struct allocation *allocations;
     struct loaded_kernel *kernels;
+    char update_kernel[48];
     struct error failure; /* the first; its kind is ERROR_NONE until then */
 };
 

@@ -2,6 +2,7 @@
 #include "kernels/opencl/lu.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define ENTRY_BYTES ((int64_t)sizeof(double))
 #define LARGEST_SLAB_BYTES (2 * GIB - 1) /* offsets then fit 32 bits, in CLBlast and in drivers' copies */
@@ -117,6 +118,10 @@ static struct matrix *allocate(struct device *device, const struct lu_shape *sha
     struct matrix *a = must_allocate(1, sizeof *a);
     *a = plan(device, shape);
     a->choice = choice;
+    if (choice.library_wins)
+        strcpy(device->update_kernel, "CLBlastDgemm");
+    else
+        name_tiling(choice.tiling, device->update_kernel, sizeof device->update_kernel);
     a->slabs = must_allocate((size_t)slab_count(a) + 1, sizeof(cl_mem));
     struct visit visit = {.purpose = ALLOCATING, .device = device};
     visit_buffers(&visit, a);
@@ -127,6 +132,11 @@ static struct matrix *allocate(struct device *device, const struct lu_shape *sha
     *err = visit.failure;
     release(a);
     return NULL;
+}
+
+static const char *update_kernel(const struct device *device)
+{
+    return device->update_kernel;
 }
 
 static void generate(struct queue *q, struct matrix *a, struct range rows, struct range columns,
@@ -270,4 +280,5 @@ const struct lu_steps opencl_lu_steps = {
     .read_rows = read_rows,
     .write_rows = write_rows,
     .met_zero_pivot = met_zero_pivot,
+    .update_kernel = update_kernel,
 };

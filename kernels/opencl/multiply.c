@@ -1,6 +1,7 @@
 #include "kernels/opencl/multiply.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* A launch must not keep a display waiting, nor the next panel. */
 #define LAUNCH_SECONDS 0.1
@@ -39,4 +40,11 @@ struct gemm_choice choice_for(const struct device *device, struct gemm_choice ch
                  count_tiles(tiling, shape->m, shape->n) >= 2 * device->info.cores;
     choice.tiling = fills ? choice.tiling : NARROW_TILING;
     return choice;
+}
+
+void name_tiling(int index, char *name, size_t size)
+{
+    struct tiling tiling = tilings[index];
+    snprintf(name, size, "own kernel, %d x %d tiles, %d items", tiling.items_m * tiling.own_m,
+             tiling.items_n * tiling.own_n, tiling.items_m * tiling.items_n);
 }

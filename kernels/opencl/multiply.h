@@ -18,6 +18,7 @@ void opencl_multiply(struct queue *q, struct gemm_choice choice, const struct ge
 /* The choice, but with the narrow tiling if the product would not fill the device with its tiles. */
 struct gemm_choice choice_for(const struct device *device, struct gemm_choice choice,
                               const struct gemm_shape *shape);
+void name_tiling(int index, char *name, size_t size);
 
 /* search.c. The choice that the user's cache has for this device and driver, or else a search of a few
  * seconds. It waits for the device. */

@@ -104,6 +104,7 @@ peak() { echo "(.devices[0].peaks[] | select(.precision == \"$1\" and .unit == \
     run -0 --separate-stderr flopmark run linpack --device "cpu+$view" --size 300 --block 32 --variant native \
         --repeat 1 --json
     holds 'all(.results[]; .status == "passed" and (.lower_bound == true) == (.device != "cpu"))'
+    holds "[.results[] | [.update_kernels[]?.device]] == [[\"$view\"], [], [\"$view\"]]"
 }
 
 @test "GEMM is a lower bound, and a precision that it lacks is skipped" {
@@ -113,7 +114,7 @@ peak() { echo "(.devices[0].peaks[] | select(.precision == \"$1\" and .unit == \
     holds '[.results[] | select(.precision == "fp16").reason | test("fp64 and fp32")] | unique == [true]'
 }
 
-@test "the search's choice of kernel is kept, every choice solves, and a damaged file is made again" {
+@test "the search's choice of kernel is kept and named, every choice solves, and a damaged file is made again" {
     needs_cpu_driver
     solve() { flopmark run linpack --device "$view" --size 700 --block 128 --repeat 1 --time 0.2s --json 2>/dev/null; }
     solve >searched.json
@@ -124,7 +125,9 @@ peak() { echo "(.devices[0].peaks[] | select(.precision == \"$1\" and .unit == \
         solve >chosen.json
         holds '[.results[].status] == ["passed"]' chosen.json
         [ "$(<"${kept[0]}")" = "${choice}1e9" ]
+        jq '.results[0].update_kernels[].algorithm' chosen.json >>names.json
     done
+    jq -se '(unique | length) == 6 and all(.[:5][]; startswith("own kernel, ")) and .[5] == "CLBlastDgemm"' names.json
     rm "${kept[0]}"
     run -0 flopmark run linpack --device "$view" --size 200 --memory 3MB --repeat 1 --time 0.2s
     [ ! -e "${kept[0]}" ]

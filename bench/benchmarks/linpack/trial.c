@@ -91,6 +91,19 @@ static void describe_waits(struct trial *trial)
                                       (json_int_t)memo->ended, "seconds", number_or_null(trial->seconds)));
 }
 
+static void describe_kernels(struct trial *trial)
+{
+    const struct linpack_job *linpack = trial->job->state;
+    json_object_del(trial->result, "update_kernels");
+    for (int i = 0; i < trial->job->device_count; i++) {
+        const struct lu_steps *steps = lu_steps_of(&linpack->devices[i], linpack->setup.arithmetic);
+        if (steps->update_kernel)
+            json_array_append_new(ensure_array(trial->result, "update_kernels"),
+                                  json_pack("{ss ss}", "device", trial->job->devices[i].id, "algorithm",
+                                            steps->update_kernel(linpack->devices[i].device)));
+    }
+}
+
 static bool verify_factors(struct trial *trial, struct error *err)
 {
     const struct lu_problem *problem = trial->state;
@@ -111,6 +124,8 @@ static bool verify(struct trial *trial, struct error *err)
     size_t bytes = problem->generator.n * sizeof *problem->x;
     if (trial->job->device_count > 1 || trial->job->ranks)
         describe_waits(trial);
+    if (!problem->vendor)
+        describe_kernels(trial);
     if (!lu_problem_read_solution(problem, err))
         return false;
 
