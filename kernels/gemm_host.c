@@ -33,6 +33,7 @@ struct gemm_layout gemm_layout(const struct gemm_shape *shape, enum gemm_operand
                                 .entry_bytes = formats[format].bytes,
                                 .rows = transposed ? columns : rows,
                                 .columns = transposed ? rows : columns,
+                                .stride = transposed ? columns : rows,
                                 .bytes = rows * columns * formats[format].bytes};
 }
 
@@ -114,7 +115,7 @@ void gemm_fill_columns(const struct gemm_layout *layout, void *matrix, const str
     for (int64_t j = columns.first; j < columns.first + columns.count; j++) {
         const char *from = (const char *)pattern->entries + j % pattern->columns * pattern->rows * size;
         for (int64_t i = 0; i < layout->rows; i += pattern->rows)
-            memcpy((char *)matrix + (i + j * layout->rows) * size, from,
+            memcpy((char *)matrix + (i + j * layout->stride) * size, from,
                    (size_t)(min64(pattern->rows, layout->rows - i) * size));
     }
 }
@@ -126,11 +127,10 @@ struct gemm_findings gemm_check_columns(const struct gemm_layout *layout, const 
     for (int64_t j = columns.first; j < columns.first + columns.count; j++) {
         const double *expected = expectation->values + j % expectation->columns * expectation->rows;
         for (int64_t i = 0, phase = 0; i < layout->rows; i++) {
-            int64_t index = i + j * layout->rows;
-            double error = fabs(gemm_load(layout->format, matrix, index) - expected[phase]);
+            double error = fabs(gemm_load(layout->format, matrix, i + j * layout->stride) - expected[phase]);
             bool right = error <= expectation->absolute + expectation->relative * fabs(expected[phase]);
             if (!right && findings.wrong++ == 0)
-                findings.first_wrong = index;
+                findings.first_wrong = i + j * layout->rows;
             if (++phase == expectation->rows)
                 phase = 0;
         }
@@ -149,13 +149,27 @@ struct gemm_findings gemm_merge_findings(struct gemm_findings a, struct gemm_fin
 uint64_t gemm_digest_columns(const struct gemm_layout *layout, const void *matrix, struct range columns)
 {
     uint64_t sum = 0;
-    for (int64_t i = columns.first * layout->rows; i < (columns.first + columns.count) * layout->rows; i++) {
-        uint64_t bits = 0;
-        if (layout->entry_bytes == 8)
-            memcpy(&bits, (const char *)matrix + 8 * i, 8);
-        else
-            bits = layout->entry_bytes == 4 ? ((const uint32_t *)matrix)[i] : ((const uint16_t *)matrix)[i];
-        sum += bits * (2 * (uint64_t)i + 1);
+    for (int64_t j = columns.first; j < columns.first + columns.count; j++) {
+        for (int64_t i = j * layout->stride; i < j * layout->stride + layout->rows; i++) {
+            uint64_t bits = 0;
+            if (layout->entry_bytes == 8)
+                memcpy(&bits, (const char *)matrix + 8 * i, 8);
+            else
+                bits =
+                    layout->entry_bytes == 4 ? ((const uint32_t *)matrix)[i] : ((const uint16_t *)matrix)[i];
+            sum += bits * (2 * (uint64_t)i + 1);
+        }
     }
     return sum;
+}
+
+struct gemm_rectangle gemm_first_rectangle(const struct gemm_layout *layout, struct range bytes)
+{
+    if (layout->stride == layout->rows)
+        return (struct gemm_rectangle){bytes.first, bytes.count, 1};
+    int64_t whole = layout->rows * layout->entry_bytes, within = bytes.first % whole;
+    return (struct gemm_rectangle){.offset =
+                                       bytes.first / whole * layout->stride * layout->entry_bytes + within,
+                                   .column_bytes = min64(whole - within, bytes.count),
+                                   .columns = within ? 1 : max64(bytes.count / whole, 1)};
 }

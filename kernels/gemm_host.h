@@ -17,4 +17,11 @@ struct gemm_findings gemm_merge_findings(struct gemm_findings a, struct gemm_fin
 /* The digest of a matrix is the wrapping sum of those of its ranges. */
 uint64_t gemm_digest_columns(const struct gemm_layout *layout, const void *matrix, struct range columns);
 
+/* Equal parts of neighbouring columns. */
+struct gemm_rectangle {
+    int64_t offset, column_bytes, columns;
+};
+/* The first of those, at most three, in which a range of bytes lies. The range is counted without gaps. */
+struct gemm_rectangle gemm_first_rectangle(const struct gemm_layout *layout, struct range bytes);
+
 #endif

@@ -24,7 +24,7 @@ enum { GEMM_USUAL_MODULI = 14, GEMM_MOST_MODULI = 20, GEMM_BINADES_PER_MODULUS =
 
 enum gemm_operand { GEMM_A, GEMM_B, GEMM_C, GEMM_OPERANDS };
 
-/* C (m x n) = op(A) (m x k) op(B) (k x n). Each is stored by columns, with no gaps. */
+/* C (m x n) = op(A) (m x k) op(B) (k x n). Each is stored by columns. */
 struct gemm_shape {
     enum precision precision;
     enum gemm_arithmetic arithmetic;
@@ -49,7 +49,9 @@ enum gemm_format {
 struct gemm_layout {
     enum gemm_format format;
     int entry_bytes;
-    int64_t rows, columns, bytes; /* as stored */
+    int64_t rows, columns; /* as stored */
+    int64_t stride; /* from column to column: `rows`, unless a back end leaves gaps in its own memory */
+    int64_t bytes;  /* without any gaps */
 };
 
 /* C has the inputs' format, but BF16 for FP8 and INT32 for INT8. */
@@ -103,8 +105,8 @@ struct gemm_steps {
      * changes. `to` is pinned memory. */
     void (*digest)(struct queue *q, struct product *product, uint64_t *to);
 
-    /* A range of an operand's bytes, from and to host memory, pinned or not, on any queue. The memory stays
-     * valid and untouched until the step has happened. */
+    /* A range of an operand's bytes, counted without gaps, from and to host memory, pinned or not, on any
+     * queue. The memory stays valid and untouched until the step has happened. */
     void (*upload)(struct queue *q, struct product *product, enum gemm_operand operand, struct range bytes,
                    const void *from);
     void (*download)(struct queue *q, struct product *product, enum gemm_operand operand, struct range bytes,

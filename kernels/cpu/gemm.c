@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/base.h"
-#include "kernels/cpu/entries.h"
 #include "kernels/cpu/memory.h"
 #include "kernels/cpu/packed_gemm.h"
 #include "kernels/cpu/shared_product.h"
@@ -18,7 +17,7 @@ struct product {
     struct device *device;
     struct gemm_shape shape;
     struct gemm_layout layouts[GEMM_OPERANDS];
-    struct lines operands[GEMM_OPERANDS]; /* by columns */
+    char *operands[GEMM_OPERANDS];
     struct packing_space space;
     atomic_uint_fast64_t digest;
 };
@@ -49,16 +48,23 @@ static int64_t space_bytes(const struct device *device, const struct gemm_shape 
            packing_b_bytes(packing_limits_for(entry_bytes), entry_bytes, shape->n, shape->k);
 }
 
+static struct gemm_layout padded_layout(const struct gemm_shape *shape, enum gemm_operand operand)
+{
+    struct gemm_layout layout = gemm_layout(shape, operand);
+    layout.stride = packed_stride(layout.rows);
+    return layout;
+}
+
 static int64_t padded_bytes(struct gemm_layout layout)
 {
-    return packed_stride(layout.rows) * layout.columns * layout.entry_bytes;
+    return layout.stride * layout.columns * layout.entry_bytes;
 }
 
 static int64_t footprint(struct device *device, const struct gemm_shape *shape)
 {
     int64_t bytes = space_bytes(device, shape);
     for (int operand = 0; operand < GEMM_OPERANDS; operand++)
-        bytes += padded_bytes(gemm_layout(shape, operand));
+        bytes += padded_bytes(padded_layout(shape, operand));
     return bytes;
 }
 
@@ -67,7 +73,7 @@ static void release(struct product *product)
     if (!product)
         return;
     for (int operand = 0; operand < GEMM_OPERANDS; operand++)
-        device_release(product->device, product->operands[operand].base);
+        device_release(product->device, product->operands[operand]);
     device_release(product->device, product->space.a);
     free(product);
 }
@@ -85,9 +91,9 @@ static struct product *allocate(struct device *device, const struct gemm_shape *
         product->space = (struct packing_space){
             .b = memory + device_threads(device) * a_bytes, .a = memory, .a_bytes = a_bytes};
     for (int operand = 0; memory && operand < GEMM_OPERANDS; operand++) {
-        struct gemm_layout layout = product->layouts[operand] = gemm_layout(shape, operand);
-        memory = device_allocate_spread(device, padded_bytes(layout), err);
-        product->operands[operand] = (struct lines){memory, packed_stride(layout.rows), layout.entry_bytes};
+        product->layouts[operand] = padded_layout(shape, operand);
+        memory = product->operands[operand] =
+            device_allocate_spread(device, padded_bytes(product->layouts[operand]), err);
     }
     if (!memory) {
         release(product);
@@ -130,20 +136,11 @@ static struct range columns_of(const struct operand_pass *pass, int64_t thread)
     return (struct range){first, columns * (thread + 1) / threads - first};
 }
 
-/* Others count an operand's bytes without the padding. From here, that count is right for column j. */
-static char *unpadded_start(const struct product *product, enum gemm_operand operand, int64_t j)
-{
-    return entry_at(product->operands[operand], j, -j * product->layouts[operand].rows);
-}
-
 static void fill_columns(void *context, int thread)
 {
     const struct operand_pass *pass = context;
-    struct range own = columns_of(pass, thread);
-    for (int64_t j = own.first; j < own.first + own.count; j++)
-        gemm_fill_columns(&pass->product->layouts[pass->operand],
-                          unpadded_start(pass->product, pass->operand, j), pass->pattern,
-                          (struct range){j, 1});
+    gemm_fill_columns(&pass->product->layouts[pass->operand], pass->product->operands[pass->operand],
+                      pass->pattern, columns_of(pass, thread));
 }
 
 static bool fill(struct product *product, enum gemm_operand operand, const struct gemm_pattern *pattern,
@@ -159,12 +156,9 @@ static bool fill(struct product *product, enum gemm_operand operand, const struc
 static void check_columns(void *context, int thread)
 {
     const struct operand_pass *pass = context;
-    struct range own = columns_of(pass, thread);
-    for (int64_t j = own.first; j < own.first + own.count; j++)
-        pass->findings[thread] = gemm_merge_findings(
-            pass->findings[thread],
-            gemm_check_columns(&pass->product->layouts[GEMM_C], unpadded_start(pass->product, GEMM_C, j),
-                               pass->expectation, (struct range){j, 1}));
+    pass->findings[thread] =
+        gemm_check_columns(&pass->product->layouts[GEMM_C], pass->product->operands[GEMM_C],
+                           pass->expectation, columns_of(pass, thread));
 }
 
 static bool check(struct product *product, const struct gemm_expectation *expectation,
@@ -189,12 +183,9 @@ static void digest_columns(const void *argument, int64_t task)
 {
     const struct operand_pass *pass = argument;
     struct product *product = pass->product;
-    struct range own = columns_of(pass, task);
-    uint64_t sum = 0;
-    for (int64_t j = own.first; j < own.first + own.count; j++)
-        sum += gemm_digest_columns(&product->layouts[GEMM_C], unpadded_start(product, GEMM_C, j),
-                                   (struct range){j, 1});
-    atomic_fetch_add(&product->digest, sum);
+    atomic_fetch_add(
+        &product->digest,
+        gemm_digest_columns(&product->layouts[GEMM_C], product->operands[GEMM_C], columns_of(pass, task)));
 }
 
 static void deliver_digest(const void *argument, int64_t task __attribute__((unused)))
@@ -214,9 +205,8 @@ static void digest(struct queue *q, struct product *product, uint64_t *to)
 static struct multiplication columns_of_product(const struct product *product, struct range columns)
 {
     const struct gemm_shape *shape = &product->shape;
-    struct lines a = product->operands[GEMM_A], b = product->operands[GEMM_B], c = product->operands[GEMM_C];
     struct multiplication whole = {
-        .entry_bytes = c.entry_bytes,
+        .entry_bytes = product->layouts[GEMM_C].entry_bytes,
         .transpose_a = shape->transpose_a,
         .transpose_b = shape->transpose_b,
         .m = shape->m,
@@ -224,12 +214,12 @@ static struct multiplication columns_of_product(const struct product *product, s
         .k = shape->k,
         .alpha = shape->update ? -1 : 1,
         .beta = shape->update ? 1 : 0,
-        .a = a.base,
-        .b = b.base,
-        .c = c.base,
-        .a_stride = a.stride,
-        .b_stride = b.stride,
-        .c_stride = c.stride,
+        .a = product->operands[GEMM_A],
+        .b = product->operands[GEMM_B],
+        .c = product->operands[GEMM_C],
+        .a_stride = product->layouts[GEMM_A].stride,
+        .b_stride = product->layouts[GEMM_B].stride,
+        .c_stride = product->layouts[GEMM_C].stride,
     };
     return multiplication_from(whole, 0, columns.first, 0);
 }
@@ -266,12 +256,12 @@ static void copy_columns(const void *argument, int64_t task __attribute__((unuse
 {
     const struct operand_copy *copy = argument;
     const struct gemm_layout *layout = &copy->product->layouts[copy->operand];
-    int64_t column_bytes = layout->rows * layout->entry_bytes, end = copy->bytes.first + copy->bytes.count;
-    for (int64_t at = copy->bytes.first, count; at < end; at += count) {
-        char *inside = unpadded_start(copy->product, copy->operand, at / column_bytes) + at,
-             *outside = copy->outside + (at - copy->bytes.first);
-        count = min64(column_bytes - at % column_bytes, end - at);
-        memcpy(copy->uploading ? inside : outside, copy->uploading ? outside : inside, count);
+    for (int64_t done = 0; done < copy->bytes.count;) {
+        struct gemm_rectangle part =
+            gemm_first_rectangle(layout, (struct range){copy->bytes.first + done, copy->bytes.count - done});
+        char *inside = copy->product->operands[copy->operand] + part.offset, *outside = copy->outside + done;
+        memcpy(copy->uploading ? inside : outside, copy->uploading ? outside : inside, part.column_bytes);
+        done += part.column_bytes;
     }
 }
 

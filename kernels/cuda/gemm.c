@@ -6,10 +6,19 @@
 #include <stdlib.h>
 
 #include "common/base.h"
+#include "kernels/gemm_host.h"
+
+struct gemm_layout padded_layout(struct gemm_shape shape, enum gemm_operand operand)
+{
+    shape.m = round_up(shape.m, ALIGNED_SIZE);
+    shape.n = round_up(shape.n, ALIGNED_SIZE);
+    shape.k = round_up(shape.k, ALIGNED_SIZE);
+    return gemm_layout(&shape, operand);
+}
 
 static int64_t operand_bytes(const struct gemm_shape *shape, enum gemm_operand operand)
 {
-    return round_up(gemm_layout(shape, operand).bytes, DIGEST_WORD_BYTES);
+    return padded_layout(*shape, operand).bytes;
 }
 
 static struct emulation_size emulation_size_of(const struct gemm_shape *shape)
@@ -20,7 +29,7 @@ static struct emulation_size emulation_size_of(const struct gemm_shape *shape)
 
 static bool supports(struct device *device, const struct gemm_shape *shape, struct error *err)
 {
-    if (max64(shape->m, max64(shape->n, shape->k)) > INT_MAX)
+    if (max64(shape->m, max64(shape->n, shape->k)) > INT_MAX - ALIGNED_SIZE)
         return error_set(err, ERROR_UNSUPPORTED, "cuBLAS takes sizes below 2^31");
     if (shape->arithmetic == GEMM_EMULATED)
         return emulation_supported(device, err);
@@ -52,16 +61,17 @@ static void release(struct product *p)
 static bool allocate_memory(struct product *p, struct error *err)
 {
     struct device *device = p->device;
-    for (int i = 0; i < GEMM_OPERANDS; i++) {
-        p->layouts[i] = gemm_layout(&p->shape, (enum gemm_operand)i);
-        if (!(p->operands[i] = cuda_allocate(device, operand_bytes(&p->shape, (enum gemm_operand)i), err)))
+    cudaStream_t stream = device->queues[QUEUE_BULK].stream;
+    for (enum gemm_operand i = GEMM_A; i < GEMM_OPERANDS; i++) {
+        struct gemm_layout padded = padded_layout(p->shape, i);
+        p->layouts[i] = gemm_layout(&p->shape, i);
+        p->layouts[i].stride = padded.stride;
+        if (!(p->operands[i] = cuda_allocate(device, padded.bytes, err)))
             return false;
+        CUDA_TRY(device, cudaMemsetAsync(p->operands[i], 0, (size_t)padded.bytes, stream));
     }
     if (!(p->scratch = cuda_allocate(device, sizeof *p->scratch, err)))
         return false;
-    cudaStream_t stream = device->queues[QUEUE_BULK].stream;
-    char *last_word = p->operands[GEMM_C] + operand_bytes(&p->shape, GEMM_C) - DIGEST_WORD_BYTES;
-    CUDA_TRY(device, cudaMemsetAsync(last_word, 0, DIGEST_WORD_BYTES, stream));
     CUDA_TRY(device, cudaMemsetAsync(p->scratch, 0, sizeof *p->scratch, stream));
     return cuda_finish(device, err);
 }
@@ -90,7 +100,7 @@ char *product_columns(const struct product *p, enum gemm_operand operand, int64_
 {
     const struct gemm_layout *layout = &p->layouts[operand];
     bool across = operand == GEMM_B && p->shape.transpose_b;
-    return p->operands[operand] + first * (across ? 1 : layout->rows) * layout->entry_bytes;
+    return p->operands[operand] + first * (across ? 1 : layout->stride) * layout->entry_bytes;
 }
 
 static int algorithms(struct product *p)
@@ -113,7 +123,7 @@ static bool fill(struct product *p, enum gemm_operand operand, const struct gemm
     cudaStream_t stream = device->queues[QUEUE_BULK].stream;
     size_t size = (size_t)layout->entry_bytes;
     int64_t rows = min64(pattern->rows, layout->rows), columns = min64(pattern->columns, layout->columns);
-    if (CUDA_TRY(device, cudaMemcpy2DAsync(p->operands[operand], layout->rows * size, pattern->entries,
+    if (CUDA_TRY(device, cudaMemcpy2DAsync(p->operands[operand], layout->stride * size, pattern->entries,
                                            pattern->rows * size, rows * size, columns, cudaMemcpyHostToDevice,
                                            stream)))
         CUDA_TRY(device, launch_gemm_repeat(stream, layout, p->operands[operand], rows, columns));
@@ -159,9 +169,9 @@ static struct dgemm as_dgemm(const struct product *p, struct range columns)
                           .a = (const double *)p->operands[GEMM_A],
                           .b = (const double *)product_columns(p, GEMM_B, columns.first),
                           .c = (double *)product_columns(p, GEMM_C, columns.first),
-                          .a_stride = p->layouts[GEMM_A].rows,
-                          .b_stride = p->layouts[GEMM_B].rows,
-                          .c_stride = p->layouts[GEMM_C].rows,
+                          .a_stride = p->layouts[GEMM_A].stride,
+                          .b_stride = p->layouts[GEMM_B].stride,
+                          .c_stride = p->layouts[GEMM_C].stride,
                           .a_transposed = p->shape.transpose_a,
                           .b_transposed = p->shape.transpose_b};
 }
@@ -185,16 +195,36 @@ static void digest(struct queue *q, struct product *p, uint64_t *to)
         copy(q, to, sum, sizeof *to, cudaMemcpyDeviceToHost);
 }
 
+static void copy_range(struct queue *q, struct product *p, enum gemm_operand operand, struct range bytes,
+                       char *host, enum cudaMemcpyKind kind)
+{
+    const struct gemm_layout *layout = &p->layouts[operand];
+    bool up = kind == cudaMemcpyHostToDevice;
+    for (int64_t done = 0; done < bytes.count && cuda_enter(q->device);) {
+        struct gemm_rectangle part =
+            gemm_first_rectangle(layout, (struct range){bytes.first + done, bytes.count - done});
+        char *inside = p->operands[operand] + part.offset, *to = up ? inside : host + done,
+             *from = up ? host + done : inside;
+        size_t width = (size_t)part.column_bytes, pitch = (size_t)(layout->stride * layout->entry_bytes);
+        if (part.columns == 1)
+            copy(q, to, from, part.column_bytes, kind);
+        else
+            CUDA_TRY(q->device, cudaMemcpy2DAsync(to, up ? pitch : width, from, up ? width : pitch, width,
+                                                  (size_t)part.columns, kind, q->stream));
+        done += part.column_bytes * part.columns;
+    }
+}
+
 static void upload(struct queue *q, struct product *p, enum gemm_operand operand, struct range bytes,
                    const void *from)
 {
-    copy(q, p->operands[operand] + bytes.first, from, bytes.count, cudaMemcpyHostToDevice);
+    copy_range(q, p, operand, bytes, (char *)from, cudaMemcpyHostToDevice);
 }
 
 static void download(struct queue *q, struct product *p, enum gemm_operand operand, struct range bytes,
                      void *to)
 {
-    copy(q, to, p->operands[operand] + bytes.first, bytes.count, cudaMemcpyDeviceToHost);
+    copy_range(q, p, operand, bytes, to, cudaMemcpyDeviceToHost);
 }
 
 const struct gemm_steps cuda_gemm_steps = {

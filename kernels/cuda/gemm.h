@@ -8,7 +8,7 @@
 #include "kernels/cuda/emulation.h"
 #include "kernels/cuda/gemm_kernels.h"
 
-enum { MOST_LT_ALGORITHMS = 8 };
+enum { MOST_LT_ALGORITHMS = 8, ALIGNED_SIZE = 16 };
 
 struct gemm_scratch {
     struct gemm_tally tally;
@@ -35,6 +35,8 @@ struct product {
     char name[128];
 };
 
+/* An operand with the zeros that follow its rows and columns, up to sizes that cuBLAS's fast kernels take. */
+struct gemm_layout padded_layout(struct gemm_shape shape, enum gemm_operand operand);
 /* Where the columns of op(B) or C start. */
 char *product_columns(const struct product *p, enum gemm_operand operand, int64_t first);
 

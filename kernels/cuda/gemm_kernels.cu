@@ -28,7 +28,7 @@ __global__ void repeat(struct gemm_layout layout, Bits *matrix, unsigned rows, u
     const Bits *source = matrix + i % rows;
     for (unsigned j = blockIdx.y; j < layout.columns; j += gridDim.y)
         if (i >= rows || j >= columns)
-            matrix[i + j * layout.rows] = source[j % columns * layout.rows];
+            matrix[i + j * layout.stride] = source[j % columns * layout.stride];
 }
 
 template <typename Entry> __device__ double widen(Entry entry)
@@ -57,7 +57,7 @@ __global__ void check(struct gemm_layout layout, const Entry *matrix, gemm_expec
     unsigned long long wrong = 0, first = 0;
     for (unsigned j = blockIdx.y; j < layout.columns; j += gridDim.y) {
         double expected = row[j % unsigned(expectation.columns) * expectation.rows];
-        double error = fabs(widen(matrix[i + j * layout.rows]) - expected);
+        double error = fabs(widen(matrix[i + j * layout.stride]) - expected);
         if (!(error <= expectation.absolute + expectation.relative * fabs(expected)) && wrong++ == 0)
             first = i + j * layout.rows;
     }

@@ -1,5 +1,6 @@
 /* Algorithm 0 is cublasGemmEx, or cuBLASLt left to itself where only that has the precision. The others are
- * what cuBLASLt's heuristics propose. The compute type is always named, and sums are never narrowed. */
+ * what cuBLASLt's heuristics propose for the padded operands. The compute type is always named, and sums are
+ * never narrowed. */
 #include <stdio.h>
 
 #include "common/base.h"
@@ -49,6 +50,11 @@ static cublasOperation_t operation(bool transposed)
     return transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
+static bool is_padded(const struct gemm_shape *shape)
+{
+    return shape->m % ALIGNED_SIZE || shape->n % ALIGNED_SIZE || shape->k % ALIGNED_SIZE;
+}
+
 static bool can_emulate(const struct device *device, struct error *err)
 {
     if (device->capability < 80)
@@ -70,7 +76,7 @@ bool library_supports(const struct device *device, const struct gemm_shape *shap
                          device->capability % 10);
     if (mode->aligned && (!shape->transpose_a || shape->transpose_b))
         return error_set(err, ERROR_UNSUPPORTED, "cuBLAS multiplies %s in the TN layout only", name);
-    if (mode->aligned && (shape->m % 16 || shape->n % 16 || shape->k % 16))
+    if (mode->aligned && is_padded(shape))
         return error_set(err, ERROR_UNSUPPORTED,
                          "cuBLAS multiplies %s only at sizes that are multiples of 16", name);
     return shape->arithmetic != GEMM_VENDOR_EMULATED || can_emulate(device, err);
@@ -117,9 +123,9 @@ static bool make_lt_layout(const struct product *p, enum gemm_operand operand, i
 {
     struct gemm_shape part = p->shape;
     part.n = columns;
-    struct gemm_layout layout = gemm_layout(&part, operand);
+    struct gemm_layout layout = padded_layout(part, operand);
     return CUBLAS_TRY(p->device, cublasLtMatrixLayoutCreate(made, types[layout.format], layout.rows,
-                                                            layout.columns, p->layouts[operand].rows));
+                                                            layout.columns, p->layouts[operand].stride));
 }
 
 static bool describe_to_lt(struct product *p)
@@ -198,8 +204,8 @@ const char *library_algorithm_name(struct product *p, int algorithm)
     const char *mode =
         p->emulating ? "CUBLAS_COMPUTE_64F_EMULATED_FIXEDPOINT, eager" : modes[p->shape.precision].name;
     if (algorithm)
-        snprintf(p->name, sizeof p->name, "cublasLtMatmul, heuristic %d of %d, %s", algorithm, p->lt_count,
-                 mode);
+        snprintf(p->name, sizeof p->name, "cublasLtMatmul, heuristic %d of %d, %s%s", algorithm, p->lt_count,
+                 mode, is_padded(&p->shape) ? ", padded with zeros" : "");
     else
         snprintf(p->name, sizeof p->name, "%s, %s",
                  p->shape.precision == PRECISION_FP8 ? "cublasLtMatmul" : "cublasGemmEx", mode);
@@ -245,10 +251,10 @@ static void multiply_plainly(cublasHandle_t blas, struct product *p, struct rang
 #endif
     CUBLAS_TRY(p->device, cublasGemmEx(blas, operation(shape->transpose_a), operation(shape->transpose_b),
                                        (int)shape->m, (int)columns.count, (int)shape->k, &s->alpha,
-                                       p->operands[GEMM_A], types[a->format], (int)a->rows,
+                                       p->operands[GEMM_A], types[a->format], (int)a->stride,
                                        product_columns(p, GEMM_B, columns.first), types[b->format],
-                                       (int)b->rows, &s->beta, product_columns(p, GEMM_C, columns.first),
-                                       types[c->format], (int)c->rows, compute, CUBLAS_GEMM_DEFAULT));
+                                       (int)b->stride, &s->beta, product_columns(p, GEMM_C, columns.first),
+                                       types[c->format], (int)c->stride, compute, CUBLAS_GEMM_DEFAULT));
 }
 
 void library_multiply(struct queue *q, struct product *p, int algorithm, struct range columns)

@@ -1,6 +1,5 @@
 /* The GEMM steps, on CLBlast or on our own kernel. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "kernels/gemm_host.h"
@@ -70,9 +69,7 @@ static struct product *allocate(struct device *device, const struct gemm_shape *
                                 .shape = *shape,
                                 .workspace = plan_workspace(device, shape),
                                 .choice = choice_for(device, choice, shape)};
-    struct tiling tiling = tilings[product->choice.tiling];
-    snprintf(product->own_name, sizeof product->own_name, "own kernel, %d x %d tiles, %d items",
-             tiling.items_m * tiling.own_m, tiling.items_n * tiling.own_n, tiling.items_m * tiling.items_n);
+    name_tiling(product->choice.tiling, product->own_name, sizeof product->own_name);
     if (allocate_operand(product, GEMM_A, err) && allocate_operand(product, GEMM_B, err) &&
         allocate_operand(product, GEMM_C, err) &&
         (product->answer = opencl_allocate(device, ANSWER_BYTES, err)) &&

@@ -133,7 +133,7 @@ static void rejects_one_wrong_entry(void **state)
 
 TEST(copies_count_bytes_as_if_columns_had_no_gaps)
 {
-    struct problem *problem = open_case(&(struct gemm_case){FP32, 32, 21, 5, NN, PRODUCT});
+    struct problem *problem = open_case(&(struct gemm_case){FP32, 35, 21, 5, NN, PRODUCT});
     struct gemm_layout layout = gemm_layout(&problem->reference->shape, GEMM_C);
     struct gemm_expectation expectation = reference_expect(problem->reference, 1);
     char *whole = must_allocate(layout.bytes, 1);
