@@ -14,8 +14,9 @@ extern "C" {
 
 /* What this card can hold at once. */
 struct strip_limits {
-    int blocks;  /* resident together; 0 without cooperative launches */
-    int cluster; /* in one cluster; 0 without clusters */
+    int blocks;        /* resident together; 0 without cooperative launches */
+    int cluster;       /* in one cluster; 0 without clusters */
+    int staging_bytes; /* of shared memory, that each block of a cluster has left for a strip's columns */
 };
 
 enum {

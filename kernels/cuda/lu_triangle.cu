@@ -3,23 +3,31 @@
 
 constexpr int WARPS = 8, PARTS = STRIP_WIDTH / 32;
 
-// A warp solves one column, with entry 32 p + lane in x[p]. The block stages l, 32 columns at a time.
+// A warp solves one column, with entry 32 p + lane in x[p]. The block reads all of l at once, so that it
+// waits for memory once, and passes it through shared memory 32 columns at a time.
 static __device__ void solve_column(const double *l, int64_t stride, int order, double (&x)[PARTS])
 {
     __shared__ double staged[32][STRIP_WIDTH];
-    constexpr int LOADS = 32 * STRIP_WIDTH / (32 * WARPS);
-    int lane = threadIdx.x % 32;
+    int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    double read[STRIP_WIDTH / WARPS][PARTS];
+#pragma unroll
+    for (int i = 0; i < STRIP_WIDTH / WARPS; i++) {
+#pragma unroll
+        for (int p = i * WARPS / 32; p < PARTS; p++) {
+            int row = 32 * p + lane, column = i * WARPS + warp;
+            read[i][p] = row > column && row < order ? l[column * stride + row] : 0;
+        }
+    }
 #pragma unroll
     for (int part = 0; part < PARTS; part++) {
         if (32 * part >= order)
             break;
         __syncthreads();
 #pragma unroll
-        for (int load = 0; load < LOADS; load++) {
-            int i = load * 32 * WARPS + threadIdx.x, row = i % STRIP_WIDTH,
-                column = 32 * part + i / STRIP_WIDTH;
-            staged[i / STRIP_WIDTH][row] = row > column && row < order ? l[column * stride + row] : 0;
-        }
+        for (int i = 0; i < 32 / WARPS; i++)
+#pragma unroll
+            for (int p = part; p < PARTS; p++)
+                staged[i * WARPS + warp][32 * p + lane] = read[32 / WARPS * part + i][p];
         __syncthreads();
 #pragma unroll
         for (int c = 0; c < 32; c++) {

@@ -1,5 +1,6 @@
-// How the blocks that share a strip agree on each pivot, without leaving the kernel. Every warp has put its
-// best row into `offers`; `choose` returns the best of all blocks, in shared memory, to every thread.
+// How the blocks that share a strip agree on each pivot, without leaving the kernel. One warp of each
+// block `sends` the block's best row; `choose` returns the best of all blocks, in shared memory, to every
+// thread.
 #pragma once
 
 #include <cstdint>
@@ -112,7 +113,7 @@ template <int WIDTH> struct mailbox_exchange {
         uint64_t best = 0;
         int block = 0, last = gridDim.x - 1;
 #pragma unroll 1
-        for (int first = threadIdx.x; first <= last; first += 32 * AT_ONCE) {
+        for (int first = threadIdx.x % 32; first <= last; first += 32 * AT_ONCE) {
             uint4 words[AT_ONCE];
             for (unsigned polls = 0, missing = 1; missing;) {
 #pragma unroll
@@ -133,19 +134,18 @@ template <int WIDTH> struct mailbox_exchange {
         return __shfl_sync(WHOLE_WARP, block, best_lane(best));
     }
 
-    __device__ const candidate<WIDTH> &choose(const candidate<WIDTH> *offers, int column)
+    __device__ const candidate<WIDTH> &choose(const candidate<WIDTH> &offer, bool sends, int column)
     {
         serial++;
         candidate<WIDTH> &winner = shared.winner[column & 1];
-        if (threadIdx.x < 32) {
-            int lane = threadIdx.x;
+        if (sends) {
+            int lane = threadIdx.x % 32;
             uint4 *keys = boxes + (column & 1) * gridDim.x * WORDS, *rest = keys + gridDim.x;
             auto box = [&](int block) {
                 return lane == WIDTH ? keys + block : rest + block * (WORDS - 1) + min(lane, WIDTH);
             };
-            const uint64_t *mine = (const uint64_t *)&best_of(offers, blockDim.x / 32);
             if (lane < WORDS)
-                send(box(blockIdx.x), mine[lane], serial);
+                send(box(blockIdx.x), ((const uint64_t *)&offer)[lane], serial);
             int block = best_block(keys);
             if (lane < WORDS)
                 ((uint64_t *)&winner)[lane] = receive(box(block), serial, MAX_POLLS);
@@ -161,6 +161,39 @@ template <int WIDTH> struct mailbox_exchange {
 
 #if CUDART_VERSION >= 12010 // the first that knows st.async
 #define HAS_CLUSTERS
+#endif
+
+// Older targets have no clusters, and `strip_limits` keeps the launcher from choosing kernels that need them.
+#if defined(HAS_CLUSTERS) && __CUDA_ARCH__ >= 900
+#define CLUSTER_ASM(...) asm volatile(__VA_ARGS__)
+#else
+#define CLUSTER_ASM(...) __trap()
+#endif
+
+__device__ inline unsigned shared_address(const void *local)
+{
+    return (unsigned)__cvta_generic_to_shared(local);
+}
+
+// Of the same place in another block's shared memory.
+__device__ inline unsigned address_in(unsigned block, unsigned local)
+{
+    unsigned remote = 0;
+    CLUSTER_ASM("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(local), "r"(block));
+    return remote;
+}
+
+__device__ inline double read_in_cluster(unsigned address)
+{
+    double value = 0;
+    CLUSTER_ASM("ld.shared::cluster.f64 %0, [%1];" : "=d"(value) : "r"(address) : "memory");
+    return value;
+}
+
+__device__ inline void meet_cluster()
+{
+    CLUSTER_ASM("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
+}
 
 // Straight into the shared memory of every block of one thread-block cluster: a third of the latency.
 template <int WIDTH> struct cluster_exchange {
@@ -168,88 +201,61 @@ template <int WIDTH> struct cluster_exchange {
         candidate<WIDTH> inbox[2][MAX_CLUSTER];
         uint64_t arrived[2]; // barriers that count the bytes of one column's letters
     };
-    static constexpr int PARTS = sizeof(candidate<WIDTH>) / 16; // each thread sends one, to one block
+    // Neighbouring lanes send the parts of one letter, which then travel together.
+    static constexpr unsigned PARTS = sizeof(candidate<WIDTH>) / 16, AT_ONCE = 32 / PARTS;
     storage &shared;
+    unsigned barriers, own_part; // addresses in this block
 
-#if __CUDA_ARCH__ >= 900
-    unsigned own_barriers, their_barriers, their_box;
-
-    __device__ static unsigned address(const void *local)
+    __device__ cluster_exchange(storage &shared, void *, unsigned)
+        : shared(shared), barriers(shared_address(shared.arrived)),
+          own_part(shared_address(&shared.inbox[0][blockIdx.x]) + threadIdx.x % 32 % PARTS * 16)
     {
-        return (unsigned)__cvta_generic_to_shared(local);
+        asm volatile("" : "+r"(barriers), "+r"(own_part)); // never recomputed
+        if (threadIdx.x < 2)
+            CLUSTER_ASM("mbarrier.init.shared::cta.b64 [%0], 1;\nfence.mbarrier_init.release.cluster;" ::"r"(
+                            barriers + 8 * threadIdx.x)
+                        : "memory");
+        meet_cluster();
     }
 
-    __device__ static unsigned address_in(int block, const void *local)
+    // For one warp.
+    __device__ void send(const candidate<WIDTH> &offer, unsigned box, unsigned barrier) const
     {
-        unsigned remote;
-        asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(address(local)), "r"(block));
-        return remote;
-    }
-
-    __device__ cluster_exchange(storage &shared, void *, unsigned) : shared(shared)
-    {
-        int block = min(threadIdx.x / PARTS, gridDim.x - 1);
-        own_barriers = address(shared.arrived);
-        their_barriers = address_in(block, shared.arrived);
-        their_box = address_in(block, &shared.inbox[0][blockIdx.x]) + threadIdx.x % PARTS * 16;
-        asm volatile("" : "+r"(own_barriers), "+r"(their_barriers), "+r"(their_box)); // never recomputed
-        if (threadIdx.x < 2) {
-            asm volatile(
-                "mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address(&shared.arrived[threadIdx.x])));
-            asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+        unsigned lane = threadIdx.x % 32, first = lane < AT_ONCE * PARTS ? lane / PARTS : MAX_CLUSTER;
+        ulonglong2 part = ((const ulonglong2 *)&offer)[lane % PARTS];
+#pragma unroll
+        for (unsigned round = 0; round < MAX_CLUSTER; round += AT_ONCE) {
+            unsigned block = (first + round) & (gridDim.x - 1), their_box = address_in(block, box),
+                     their_barrier = address_in(block, barrier);
+            if (first + round < gridDim.x)
+                CLUSTER_ASM("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 "
+                            "[%0], {%1, %2}, [%3];" ::"r"(their_box),
+                            "l"(part.x), "l"(part.y), "r"(their_barrier)
+                            : "memory");
         }
-        meet();
+        if (lane == 0)
+            CLUSTER_ASM("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
+                        "r"(gridDim.x * PARTS * 16)
+                        : "memory");
     }
 
-    __device__ static void meet()
+    __device__ const candidate<WIDTH> &choose(const candidate<WIDTH> &offer, bool sends, int column)
     {
-        asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
-    }
-
-    __device__ const candidate<WIDTH> &choose(const candidate<WIDTH> *offers, int column)
-    {
-        unsigned set = column & 1, letters = gridDim.x * PARTS;
-        if (threadIdx.x == blockDim.x - 1)
-            asm volatile(
-                "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(own_barriers + 8 * set),
-                "r"(letters * 16)
-                : "memory");
-        ulonglong2 part = ((const ulonglong2 *)&best_of(offers, blockDim.x / 32))[threadIdx.x % PARTS];
-        if (threadIdx.x < letters)
-            asm volatile(
-                "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 [%0], {%1, %2}, [%3];" ::
-                    "r"(their_box + set * (unsigned)sizeof shared.inbox[0]),
-                "l"(part.x), "l"(part.y), "r"(their_barriers + 8 * set)
-                : "memory");
+        unsigned set = column & 1, barrier = barriers + 8 * set;
+        if (sends)
+            send(offer, own_part + set * (unsigned)sizeof shared.inbox[0], barrier);
         for (unsigned done = 0; !done;)
-            asm volatile("{\n.reg .pred done;\nmbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;\n"
-                         "selp.u32 %0, 1, 0, done;\n}"
-                         : "=r"(done)
-                         : "r"(own_barriers + 8 * set), "r"(column >> 1 & 1)
-                         : "memory");
+            CLUSTER_ASM("{\n.reg .pred done;\nmbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;\n"
+                        "selp.u32 %0, 1, 0, done;\n}"
+                        : "=r"(done)
+                        : "r"(barrier), "r"(column >> 1 & 1)
+                        : "memory");
         __syncwarp();
-        return best_of(shared.inbox[column & 1], gridDim.x);
+        return best_of(shared.inbox[set], gridDim.x);
     }
 
     __device__ void leave()
     {
-        meet();
+        meet_cluster();
     }
-#else
-    // Older targets have no clusters, and `strip_limits` keeps the launcher from choosing this there.
-    __device__ cluster_exchange(storage &shared, void *, unsigned) : shared(shared)
-    {
-        __trap();
-    }
-
-    __device__ const candidate<WIDTH> &choose(const candidate<WIDTH> *offers, int)
-    {
-        return *offers;
-    }
-
-    __device__ void leave()
-    {
-    }
-#endif
 };
-#endif

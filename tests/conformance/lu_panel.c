@@ -177,6 +177,8 @@ int main(int argc, char **argv)
         FACTORS(1025, 8, RANDOM),
         FACTORS(1031, 200, RANDOM),
         FACTORS(4099, 48, RANDOM),
+        FACTORS(8191, 63, RANDOM),  /* fills a cluster's shared memory */
+        FACTORS(12001, 70, RANDOM), /* too tall for it */
         FACTORS(20011, 37, RANDOM),
         FACTORS(8192, 512, RANDOM),
         FACTORS(40000, 130, RANDOM),
