@@ -7,8 +7,10 @@
 static struct lu_advice advise(struct device *device, enum lu_arithmetic arithmetic, int64_t order)
 {
     (void)device, (void)arithmetic;
-    return (struct lu_advice){
-        .widest = min64(8192, round_up(order / 16 + 1, 1024)), .narrowest = 1024, .rows_per_width = 12};
+    /* A small solve waits for its inversions in any case, and gains more from deep products. */
+    return (struct lu_advice){.widest = min64(8192, round_up(order / 11 + 1, 1024)),
+                              .narrowest = 1024,
+                              .rows_per_width = min64(12, max64(7, 3 + order / 8192))};
 }
 
 static int64_t lay_out(struct mixed_matrix *a)

@@ -35,60 +35,81 @@ extern "C" cudaError_t launch_narrow(cudaStream_t stream, const float *from, int
     return cudaGetLastError();
 }
 
-// Gauss-Jordan in registers. Thread (y, x) holds the entries (y + 16 i, x + 16 j), so that the pivot's row
-// and column have fixed register numbers within each run of 16 steps.
-static __global__ void __launch_bounds__(256)
+constexpr int SIDE = INVERSE_LEAF / 32; // of a thread's square
+
+// Gauss-Jordan steps within a warp's rows, which turn them into inv(P) times themselves, and P into inv(P).
+// The lane `pivots` holds the square P.
+static __device__ void normalize_rows(float (&own)[SIDE][SIDE], int pivots, int32_t *zero_pivot)
+{
+#pragma unroll
+    for (int k = 0; k < SIDE; k++) {
+        float column[SIDE];
+#pragma unroll
+        for (int i = 0; i < SIDE; i++) {
+            column[i] = __shfl_sync(0xffffffffu, own[i][k], pivots);
+            own[i][k] = (int)threadIdx.x == pivots ? i == k : own[i][k];
+        }
+        if (column[k] == 0)
+            *zero_pivot = 1;
+#pragma unroll
+        for (int j = 0; j < SIDE; j++) {
+            own[k][j] = __fdividef(own[k][j], column[k]);
+#pragma unroll
+            for (int i = 0; i < SIDE; i++)
+                own[i][j] -= i == k ? 0 : column[i] * own[k][j];
+        }
+    }
+}
+
+// Block Gauss-Jordan in registers: thread (x, y) holds the x-th square of the y-th row of squares.
+static __global__ void __launch_bounds__(32 * 32)
     invert_leaf(float *block, int64_t stride, int order, int32_t *zero_pivot)
 {
-    constexpr int SIDE = INVERSE_LEAF / 16;
-    __shared__ float pivot_row[2][INVERSE_LEAF], pivot_column[2][INVERSE_LEAF];
-    int x = threadIdx.x % 16, y = threadIdx.x / 16;
-    float own[SIDE][SIDE];
+    __shared__ __align__(16) float pivot_rows[2][SIDE][INVERSE_LEAF], pivot_columns[32][SIDE][SIDE];
+    int x = threadIdx.x, y = threadIdx.y;
+    float own[SIDE][SIDE], *square = block + SIDE * (y * stride + x);
+    auto inside = [=](int i, int j) { return SIDE * y + i < order && SIDE * x + j < order; };
 #pragma unroll
     for (int i = 0; i < SIDE; i++)
 #pragma unroll
         for (int j = 0; j < SIDE; j++)
-            own[i][j] = y + 16 * i < order && x + 16 * j < order ? block[(y + 16 * i) * stride + x + 16 * j]
-                                                                 : i == j && x == y;
+            own[i][j] = inside(i, j) ? square[i * stride + j] : i == j && x == y;
+    for (int step = 0; SIDE * step < order; step++) {
+        auto &rows = pivot_rows[step & 1];
+        if (y == step) {
+            normalize_rows(own, step, zero_pivot);
 #pragma unroll
-    for (int run = 0; run < SIDE; run++) {
-#pragma unroll 1
-        for (int step = 0; step < 16 && 16 * run + step < order; step++) {
-            float *row = pivot_row[step & 1], *column = pivot_column[step & 1];
+            for (int i = 0; i < SIDE; i++)
+                *(float4 *)&rows[i][SIDE * x] = {own[i][0], own[i][1], own[i][2], own[i][3]};
+        } else if (x == step) {
 #pragma unroll
-            for (int i = 0; i < SIDE; i++) {
-                if (x == step)
-                    column[y + 16 * i] = own[i][run], own[i][run] = i == run && y == step;
-            }
+            for (int i = 0; i < SIDE; i++)
+                *(float4 *)pivot_columns[y][i] = {own[0][i], own[1][i], own[2][i], own[3][i]};
+            memset(own, 0, sizeof own);
+        }
+        __syncthreads();
 #pragma unroll
-            for (int j = 0; j < SIDE; j++) {
-                if (y == step)
-                    row[x + 16 * j] = own[run][j], own[run][j] = 0;
-            }
-            __syncthreads();
-            float pivot = column[16 * run + step], reciprocal = __fdividef(1, pivot);
-            if (pivot == 0)
-                *zero_pivot = 1;
+        for (int k = 0; k < SIDE && y != step; k++) {
+            float4 row = *(float4 *)&rows[k][SIDE * x], column = *(float4 *)pivot_columns[y][k];
 #pragma unroll
-            for (int i = 0; i < SIDE; i++) {
-                float factor = i == run && y == step ? reciprocal : -column[y + 16 * i] * reciprocal;
+            for (int i = 0; i < SIDE; i++)
 #pragma unroll
                 for (int j = 0; j < SIDE; j++)
-                    own[i][j] += factor * row[x + 16 * j];
-            }
+                    own[i][j] -= (&column.x)[i] * (&row.x)[j];
         }
+        __syncwarp();
     }
 #pragma unroll
     for (int i = 0; i < SIDE; i++)
 #pragma unroll
         for (int j = 0; j < SIDE; j++)
-            if (y + 16 * i < order && x + 16 * j < order)
-                block[(y + 16 * i) * stride + x + 16 * j] = own[i][j];
+            if (inside(i, j))
+                square[i * stride + j] = own[i][j];
 }
 
 extern "C" cudaError_t launch_invert_leaf(cudaStream_t stream, float *block, int64_t stride, int order,
                                           int32_t *zero_pivot)
 {
-    invert_leaf<<<1, 256, 0, stream>>>(block, stride, order, zero_pivot);
+    invert_leaf<<<1, dim3(32, 32), 0, stream>>>(block, stride, order, zero_pivot);
     return cudaGetLastError();
 }

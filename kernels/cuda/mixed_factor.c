@@ -4,13 +4,12 @@
 #include "kernels/cuda/dgemm.h"
 
 /* From Hopper on, cuBLAS's FP16 kernels keep their SMs to the end, whatever the priorities. So the update
- * leaves a few to the next panel's inversion, unless it is so long that they would cost it more than the
- * wait. */
+ * leaves some to the next panel's inversion: the more, the shorter the update that is to hide it. */
 static int spared_sms(const struct device *device, struct panel panel)
 {
-    if (device->capability < 90 || device->sms < 96 || panel.height > 81920)
+    if (device->capability < 90 || device->sms < 96)
         return 0;
-    return panel.height > 32768 ? 4 : 8;
+    return panel.height > 49152 ? 4 : panel.height > 8192 ? 12 : 32;
 }
 
 /* Has cuBLAS choose its kernels for this many SMs, or with 0 for all. */
