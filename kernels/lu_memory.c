@@ -6,7 +6,7 @@ struct lu_advice cuda_lu_advice(double fp64_flops, enum lu_arithmetic arithmetic
 {
     /* Emulation pays only in deep products, and slow FP64 units are kept busy by shallow ones. */
     if (arithmetic == LU_EMULATED)
-        return (struct lu_advice){.widest = 4096, .narrowest = 512, .rows_per_width = 8};
+        return (struct lu_advice){.widest = 6144, .narrowest = 512, .rows_per_width = 10};
     if (fp64_flops < FAST_FP64_FLOPS)
         return (struct lu_advice){.widest = 256, .narrowest = 128, .rows_per_width = 32};
     int64_t widest = order <= 8192 ? 256 : min64(3584, round_up(order / 16, 256));

@@ -33,7 +33,8 @@ static void place_parts(struct matrix *a, const struct cuda_lu_layout *layout)
     }
 }
 
-/* The urgent queue only ever updates the next panel's columns. */
+/* The urgent queue only ever updates the next panel's columns. A panel's own products pass through in bands.
+ */
 static struct emulation_size emulation_for(const struct lu_shape *shape, int role)
 {
     int64_t columns = role == QUEUE_BULK ? shape->columns + 1 : shape->panel_width + 2;

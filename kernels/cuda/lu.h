@@ -57,6 +57,8 @@ static inline int32_t *panel_lists(const struct matrix *a, struct panel panel)
     return (int32_t *)(void *)a->slots[panel.slot].packed;
 }
 
+/* A product within a panel or the solve for U. An emulated LU emulates the deep ones. */
+void cuda_lu_multiply(struct queue *q, struct matrix *a, struct dgemm product);
 void cuda_factor_panel(struct queue *q, struct matrix *a, struct panel panel);
 void cuda_factor_voted(struct queue *q, struct matrix *a, struct panel panel,
                        const struct election *election);

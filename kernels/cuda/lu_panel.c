@@ -23,17 +23,18 @@ static double *at(const struct panel_work *work, int64_t row, int64_t column)
 static void subtract(const struct panel_work *work, struct range rows, struct range inner,
                      struct range columns)
 {
-    cuda_multiply(work->q, (struct dgemm){.m = rows.count,
-                                          .n = columns.count,
-                                          .k = inner.count,
-                                          .alpha = -1,
-                                          .beta = 1,
-                                          .a = at(work, rows.first, inner.first),
-                                          .b = at(work, inner.first, columns.first),
-                                          .c = at(work, rows.first, columns.first),
-                                          .a_stride = work->stride,
-                                          .b_stride = work->stride,
-                                          .c_stride = work->stride});
+    cuda_lu_multiply(work->q, work->a,
+                     (struct dgemm){.m = rows.count,
+                                    .n = columns.count,
+                                    .k = inner.count,
+                                    .alpha = -1,
+                                    .beta = 1,
+                                    .a = at(work, rows.first, inner.first),
+                                    .b = at(work, inner.first, columns.first),
+                                    .c = at(work, rows.first, columns.first),
+                                    .a_stride = work->stride,
+                                    .b_stride = work->stride,
+                                    .c_stride = work->stride});
 }
 
 static void solve_lower(const struct panel_work *work, struct range rows, struct range columns)
@@ -121,7 +122,7 @@ void cuda_factor_voted(struct queue *q, struct matrix *a, struct panel panel, co
     if (panel.width == 0 || !cuda_enter(q->device))
         return;
     int32_t *origin = a->scratch[q->role].origin;
-    struct strip_limits limits = {election->capacity, a->limits.cluster};
+    struct strip_limits limits = {.blocks = election->capacity, .cluster = a->limits.cluster};
     struct panel_work work = {q,
                               a,
                               panel,

@@ -11,11 +11,27 @@ enum { PANEL_RULES_BELOW = 9216 };
 
 /* In this first part of the steps U's entries have not grown yet, so the errors of fewer moduli hardly count.
  */
-#define EARLY_PART 0.1
+#define EARLY_PART 0.05
+
+enum {
+    LEAST_EMULATED_DEPTH = 1024
+}; /* below it, making and combining the residues costs more than it saves */
+
+void cuda_lu_multiply(struct queue *q, struct matrix *a, struct dgemm product)
+{
+    struct emulation *emulation = a->scratch[q->role].emulation;
+    if (!emulation || product.k < LEAST_EMULATED_DEPTH) {
+        cuda_multiply(q, product);
+        return;
+    }
+    emulation_use_moduli(emulation, LU_MODULI);
+    emulated_multiply(q, emulation, product);
+}
 
 /* Gathered pivot rows, and where their solution goes. */
 struct row_solve {
     struct queue *q;
+    struct matrix *a;
     const double *l, *inverses;
     int64_t l_stride, columns;
     double *gathered, *solved;
@@ -43,7 +59,7 @@ static void solve_rows(const struct row_solve *s, struct range rows)
     p.a = s->solved + top.first * s->solved_stride, p.a_stride = s->solved_stride;
     p.b = s->l + top.first * s->l_stride + bottom.first, p.b_stride = s->l_stride;
     p.c = s->gathered + bottom.first * s->gathered_stride, p.c_stride = s->gathered_stride;
-    cuda_multiply(s->q, p);
+    cuda_lu_multiply(s->q, s->a, p);
     solve_rows(s, bottom);
 }
 
@@ -56,6 +72,7 @@ static struct row_solve make_upper_rows(struct queue *q, struct matrix *a, const
     int64_t stride = packed_stride(columns.count);
     /* Packed, each solved block takes the place of the gathered block before it. */
     struct row_solve solve = {.q = q,
+                              .a = a,
                               .l = panel_values(a, panel),
                               .l_stride = packed_stride(panel.height),
                               .inverses = a->slots[panel.slot].inverses,

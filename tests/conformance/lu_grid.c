@@ -158,7 +158,7 @@ int main(int argc, char **argv)
         GRID(2, 2, LU_NATIVE, 5003, 300),
         GRID(3, 2, LU_NATIVE, 12001, 1000),
         GRID(4, 2, LU_NATIVE, 20011, 512),
-        GRID(2, 2, LU_EMULATED, 9001, 1024),
+        GRID(2, 2, LU_EMULATED, 9001, 2304), /* wide enough for emulated products within a panel */
         GRID(2, 2, LU_MIXED, 20011, 1024),
     };
     lu_expect_grid();

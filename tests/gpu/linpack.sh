@@ -7,7 +7,8 @@ verdict "any size, in every variant" \
     passes "${linpack[@]}" --device cuda:0 --size 1,2,33,1025,5003 --variant native,vendor,emulated
 verdict "an odd block size" passes "${linpack[@]}" --device cuda:0 --size 1201 --block 37 --variant native
 verdict "a block wider than the matrix" passes "${linpack[@]}" --device cuda:0 --size 700 --block 4096 --variant native
-verdict "blocks so wide that U is packed" passes "${linpack[@]}" --device cuda:0 --size 18001 --block 4000 --variant native
+verdict "blocks so wide that U is packed, or solved for in emulation" \
+    passes "${linpack[@]}" --device cuda:0 --size 18001 --block 4000 --variant native,emulated
 verdict "the norms are HPL's" gives 0 \
     '.results | length == 2 and all(.check | (.norm_a - 28.570778 | fabs) < 1e-6 and (.norm_x - 2.775421 | fabs) < 1e-6)' \
     "${linpack[@]}" --device cuda:0 --size 100 --variant native,vendor
