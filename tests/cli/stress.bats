@@ -114,3 +114,9 @@ load running
     done
     [ ! -e results ]
 }
+
+@test "a burn-in that could load no device does not pass" {
+    run -2 --separate-stderr env FLOPMARK_BACKENDS=cpu flopmark stress --duration 1s --precision fp8
+    contains "$stderr" "no fp8 GEMM"
+    holds '.results | all(.status == "skipped" and .precision == "fp8")' results/*.json
+}
