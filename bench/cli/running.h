@@ -14,7 +14,7 @@
     {"device-memory", "BYTES", "use at most this much of each GPU's memory"}, \
     {"meter", "COMMAND", "a command that prints the whole node's watts"}, \
     {"watts", "W", "the node's power as you read it from a wall meter"}, \
-    {"energy-sweep", "limit|clock", "mark the record: you lowered the power limit or the clock on purpose"}, \
+    {"energy-sweep", "WHAT", "limit or clock: mark the record, since you lowered that on purpose"}, \
     {"machine", "FILE", "a machine file whose figures replace the detected ones"}, \
     {"label", "TEXT", "a name for this run"}, \
     {"out", "DIR", "where the record goes (default: results)"}, \

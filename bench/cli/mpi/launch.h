@@ -22,7 +22,7 @@
     {"seed", "S", "of the matrix (default: HPL's)"}, \
     {"meter", "COMMAND", "prints a node's watts; it runs on every node"}, \
     {"watts", "W", "each node's power, typed in"}, \
-    {"energy-sweep", "limit|clock", "mark the record: you lowered the power limit or the clock on purpose"}, \
+    {"energy-sweep", "WHAT", "limit or clock: mark the record, since you lowered that on purpose"}, \
     {"machine", "FILE", "overrides what is detected of each node"}, \
     {"hang-timeout", "DURATION", "how long past its expected time a step may take (default: 2m)"}, \
     {"label", "TEXT", "names the record"}, \
