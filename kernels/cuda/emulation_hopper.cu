@@ -1,5 +1,6 @@
 // The INT8 products of all moduli on Hopper's tensor cores, each sum reduced to one byte before it leaves the
 // registers. Two blocks form a cluster, and share the fast side's squares by multicast.
+#include "kernels/cuda/cluster.cuh"
 #include "kernels/cuda/emulation_kernels.h"
 
 constexpr int STAGES = 4, SQUARE_BYTES = SQUARE * SQUARE, STAGE_BYTES = 3 * SQUARE_BYTES;
@@ -28,21 +29,6 @@ static __device__ tile tile_for(const fused_work &work, int round)
     int within = index % plane, first = within / (work.band * work.to.fast_tiles) * work.band;
     int height = min(work.band, pairs - first), in_band = within - first * work.to.fast_tiles;
     return {index / plane, 2 * (first + in_band % height) + (int)(blockIdx.x % 2), in_band / height};
-}
-
-static __device__ void await(unsigned barrier, unsigned parity)
-{
-    for (unsigned done = 0; !done;)
-        asm volatile("{\n.reg .pred done;\nmbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;\n"
-                     "selp.u32 %0, 1, 0, done;\n}"
-                     : "=r"(done)
-                     : "r"(barrier), "r"(parity)
-                     : "memory");
-}
-
-static __device__ void meet_cluster()
-{
-    asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
 }
 
 // Shared-memory addresses. A stage is the block's slow square, then the two fast ones.
@@ -82,7 +68,7 @@ static __device__ void produce(const fused_work &work, pipeline line, tile at, u
     const int8_t *fast =
         work.fast.bytes + at.plane * work.fast.plane + (int64_t)(2 * at.fast + half) * SQUARE * depth;
     for (int offset = 0; offset < SQUARE * depth; offset += SQUARE_BYTES, step++) {
-        await(line.drained(step), ~step / STAGES & 1);
+        await_barrier(line.drained(step), ~step / STAGES & 1);
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(line.filled(step)),
                      "n"(STAGE_BYTES)
                      : "memory");
@@ -135,7 +121,7 @@ static __device__ __forceinline__ void consume(const fused_work &work, const mod
     for (int done = 0; done < work.fast.depth; done += SQUARE, step++) {
         uint64_t slow = matrix_descriptor(line.stage(step) + group * SQUARE_BYTES / 2);
         uint64_t fast = matrix_descriptor(line.stage(step) + SQUARE_BYTES);
-        await(line.filled(step), step / STAGES & 1);
+        await_barrier(line.filled(step), step / STAGES & 1);
         asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
         for (int part = 0; part < SQUARE / 32; part++)
@@ -163,8 +149,7 @@ static __global__ void __cluster_dims__(2, 1, 1) __launch_bounds__(THREADS, 1)
 {
     extern __shared__ char stages[];
     __shared__ uint64_t barriers[2 * STAGES];
-    pipeline line = {((unsigned)__cvta_generic_to_shared(stages) + 1023) & ~1023u,
-                     (unsigned)__cvta_generic_to_shared(barriers)};
+    pipeline line = {(shared_address(stages) + 1023) & ~1023u, shared_address(barriers)};
     if (threadIdx.x < STAGES) {
         asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(line.filled(threadIdx.x)));
         asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(line.drained(threadIdx.x)),

@@ -36,6 +36,7 @@ extern "C" cudaError_t launch_narrow(cudaStream_t stream, const float *from, int
 }
 
 constexpr int SIDE = INVERSE_LEAF / 32; // of a thread's square
+static_assert(SIDE == 4, "a square's row is a float4");
 
 // Gauss-Jordan steps within a warp's rows, which turn them into inv(P) times themselves, and P into inv(P).
 // The lane `pivots` holds the square P.

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/cluster.cuh"
+
 constexpr unsigned WHOLE_WARP = 0xffffffffu;
 constexpr int MAX_CLUSTER = 16;
 
@@ -163,38 +165,6 @@ template <int WIDTH> struct mailbox_exchange {
 #define HAS_CLUSTERS
 #endif
 
-// Older targets have no clusters, and `strip_limits` keeps the launcher from choosing kernels that need them.
-#if defined(HAS_CLUSTERS) && __CUDA_ARCH__ >= 900
-#define CLUSTER_ASM(...) asm volatile(__VA_ARGS__)
-#else
-#define CLUSTER_ASM(...) __trap()
-#endif
-
-__device__ inline unsigned shared_address(const void *local)
-{
-    return (unsigned)__cvta_generic_to_shared(local);
-}
-
-// Of the same place in another block's shared memory.
-__device__ inline unsigned address_in(unsigned block, unsigned local)
-{
-    unsigned remote = 0;
-    CLUSTER_ASM("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(local), "r"(block));
-    return remote;
-}
-
-__device__ inline double read_in_cluster(unsigned address)
-{
-    double value = 0;
-    CLUSTER_ASM("ld.shared::cluster.f64 %0, [%1];" : "=d"(value) : "r"(address) : "memory");
-    return value;
-}
-
-__device__ inline void meet_cluster()
-{
-    CLUSTER_ASM("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
-}
-
 // Straight into the shared memory of every block of one thread-block cluster: a third of the latency.
 template <int WIDTH> struct cluster_exchange {
     struct storage {
@@ -244,12 +214,7 @@ template <int WIDTH> struct cluster_exchange {
         unsigned set = column & 1, barrier = barriers + 8 * set;
         if (sends)
             send(offer, own_part + set * (unsigned)sizeof shared.inbox[0], barrier);
-        for (unsigned done = 0; !done;)
-            CLUSTER_ASM("{\n.reg .pred done;\nmbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2;\n"
-                        "selp.u32 %0, 1, 0, done;\n}"
-                        : "=r"(done)
-                        : "r"(barrier), "r"(column >> 1 & 1)
-                        : "memory");
+        await_barrier(barrier, column >> 1 & 1);
         __syncwarp();
         return best_of(shared.inbox[set], gridDim.x);
     }

@@ -201,6 +201,7 @@ int main(int argc, char **argv)
         UPDATES(300, 70, 200, FAR),
         UPDATES(100, 17, 61, EMULATED),
         UPDATES(1500, 512, 777, EMULATED),
+        UPDATES(2300, 2048, 130, EMULATED), /* so is the solve for U */
         SUBSTITUTES(solves_a_triangle, 0, 1),
         SUBSTITUTES(solves_a_triangle, 4, 0),
         SUBSTITUTES(solves_a_triangle, 5, 33),
