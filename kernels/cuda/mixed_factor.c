@@ -12,10 +12,12 @@ static int spared_sms(const struct device *device, struct panel panel)
     return panel.height > 49152 ? 4 : panel.height > 8192 ? 12 : 32;
 }
 
-/* Has cuBLAS choose its kernels for this many SMs, or with 0 for all. */
+/* Has cuBLAS choose its kernels for this many SMs, or with 0 for all of the device's. Untold, it takes a part
+ * for the whole card, and chooses clusters that the part cannot launch. Its FP64 kernels have no such need.
+ */
 static void aim_at_sms(struct queue *q, int sms)
 {
-    CUBLAS_TRY(q->device, cublasSetSmCountTarget(q->blas, sms));
+    CUBLAS_TRY(q->device, cublasSetSmCountTarget(q->blas, sms ? sms : q->device->green.sms));
 }
 
 /* A block of a matrix that is stored by rows. */

@@ -31,6 +31,8 @@ verdict "the CPU above the card, with panels on the host" \
 verdict "four parts of the card choose a square grid" gives 0 \
     '.results | all(.status == "passed") and ([.[] | select(.shares).parameters.grid] == [[2, 2], [2, 2]])' \
     flopmark run linpack --repeat 1 --time 1s --variant native,emulated --device cuda:0/4 --size 5001
+verdict "mixed precision on parts, at a size where cuBLAS would give the whole card clusters of 16" \
+    passes flopmark run linpack-mxp --repeat 1 --time 1s --variant native --device cuda:0/4 --size 32768
 verdict "votes in panels that are too tall for a strip" \
     env FLOPMARK_CUDA_SMS=1 "${BUILD:-build}/tests/conformance-lu_grid" cuda '*5003*'
 if command -v mpirun flopmark-mpi | grep -c . | grep -q 2; then
