@@ -11,7 +11,7 @@
 #include "common/base.h"
 #include "common/json.h"
 
-enum { LARGEST_REHEARSAL = 8192 };
+enum { LARGEST_REHEARSAL = 8192, LARGEST_MIXED_REHEARSAL = 65536 };
 
 static bool allocate(struct trial *trial, struct error *err)
 {
@@ -22,12 +22,21 @@ static bool allocate(struct trial *trial, struct error *err)
     return lu_problem_open(trial->state, &setup, generator, settings->variant == VARIANT_VENDOR, err);
 }
 
+/* A GPU loads each kernel when it is first used. In mixed precision, a small solve would use too few of them.
+ */
+static int64_t rehearsal_order(const struct lu_setup *setup, int64_t n)
+{
+    if (setup->arithmetic == LU_MIXED && setup->devices->kind == DEVICE_GPU)
+        return min64(divide_up(n, 2), LARGEST_MIXED_REHEARSAL);
+    return min64(divide_up(n, 4), LARGEST_REHEARSAL);
+}
+
 /* The small system comes first, because the large one may leave no room for it. */
 static bool rehearse_and_allocate(struct trial *trial, struct error *err)
 {
     const struct linpack_settings *settings = trial->point->settings;
     struct lu_setup setup = linpack_setup(trial->job->state, settings->variant);
-    int64_t n = min64(divide_up(settings->n, 4), LARGEST_REHEARSAL);
+    int64_t n = rehearsal_order(&setup, settings->n);
     double seconds;
     if (!settings->memo->rehearsed &&
         !lu_rehearse(&setup, n, settings->variant == VARIANT_VENDOR, &seconds, err))
