@@ -69,7 +69,7 @@ void blas_describe(struct device_info *info)
 
 const char *blas_solver_name(void)
 {
-    return library.dgesv ? library.solver_name : NULL;
+    return library.dgetrs ? library.solver_name : NULL;
 }
 
 /* In the pthreads build, the library's own threads keep one each beside those of ours. */
@@ -202,12 +202,15 @@ void blas_multiply_threaded(struct device *device, const struct multiplication *
     end_threaded(device);
 }
 
+/* By the two halves of dgesv, which itself takes only one thread below N = 10000 in OpenBLAS 0.3.26. */
 bool blas_solve_threaded(struct device *device, int64_t order, double *a, int64_t stride, int64_t *pivots,
                          double *b)
 {
     int64_t sides = 1, info = 0;
     begin_threaded(device);
-    library.dgesv(&order, &sides, a, &stride, pivots, b, &stride, &info);
+    library.dgetrf(&order, &order, a, &stride, pivots, &info);
+    if (info == 0)
+        library.dgetrs("N", &order, &sides, a, &stride, pivots, b, &stride, &info, 1);
     end_threaded(device);
     return info == 0;
 }

@@ -207,7 +207,8 @@ static bool open_and_bind(struct blas_library *library, const char *file, const 
         error_set(err, ERROR_UNSUPPORTED, "%s is not a BLAS: it lacks dgemm_ or sgemm_", file);
         return error_hint(err, "name another in FLOPMARK_BLAS or with make BLAS=");
     }
-    BIND(library->dgesv, handle, "dgesv_");
+    if (BIND(library->dgetrf, handle, "dgetrf_"))
+        BIND(library->dgetrs, handle, "dgetrs_");
     if (BIND(library->return_buffer, handle, "blas_memory_free"))
         BIND(library->take_buffer, handle, "blas_memory_alloc");
     bind_threading(library, handle);

@@ -19,8 +19,11 @@ typedef void gemm_routine(const char *transpose_a, const char *transpose_b, cons
 struct blas_library {
     gemm_routine *dgemm, *sgemm;
     /* Each of these is NULL where the library lacks it. */
-    void (*dgesv)(const int64_t *order, const int64_t *sides, double *a, const int64_t *a_stride,
-                  void *pivots, double *b, const int64_t *b_stride, int64_t *info);
+    void (*dgetrf)(const int64_t *rows, const int64_t *columns, double *a, const int64_t *a_stride,
+                   void *pivots, int64_t *info);
+    void (*dgetrs)(const char *transposed, const int64_t *order, const int64_t *sides, const double *a,
+                   const int64_t *a_stride, const void *pivots, double *b, const int64_t *b_stride,
+                   int64_t *info, size_t);
     void (*set_threads)(int64_t threads);
     int (*pin_own_thread)(int thread, size_t bytes, cpu_set_t *cpus); /* the last is the caller */
     void (*openmp_parallel)(void (*function)(void *), void *context, unsigned threads, unsigned flags);

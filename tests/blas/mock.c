@@ -12,6 +12,7 @@ BACKEND_EXPORT const char *openblas_get_config(void);
 BACKEND_EXPORT const char *openblas_get_corename(void);
 BACKEND_EXPORT void dgemm_(void);
 BACKEND_EXPORT void sgemm_(void);
+BACKEND_EXPORT void dgesv_(void);
 
 static char config[128], core[32];
 static long most_callers = 1;
@@ -48,4 +49,10 @@ void dgemm_(void)
 void sgemm_(void)
 {
     dgemm_();
+}
+
+/* Never to be called: some versions of OpenBLAS run it on one thread. */
+void dgesv_(void)
+{
+    _exit(EXIT_FAILURE);
 }
