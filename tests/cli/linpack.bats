@@ -135,7 +135,7 @@ linpack() {
 }
 
 @test "the search for cliffs lists each size against the first, and names a slow or failed one" {
-    FLOPMARK_FAKE=1 BUILD=$BUILD_DIR run "$ROOT/scripts/find-cliffs" sizes 256 --device fake:0 --repeat 1
+    FLOPMARK_FAKE=1 BUILD=$BUILD_DIR run "$ROOT/scripts/find-cliffs" sizes 256 --device fake:0 --repeat 1 --time 1s
     [[ ${#lines[@]} == 7 && ${lines[0]} == *"N 256 "*1.000 && ${lines[1]} == *"N 257 "* ]]
     FLOPMARK_FAKE=fault=wrong,at=update BUILD=$BUILD_DIR run -1 "$ROOT/scripts/find-cliffs" sizes 256 --device fake:0 --repeat 1
     contains "$output" FAILED
