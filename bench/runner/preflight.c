@@ -215,8 +215,7 @@ bool check_named_ran(const struct session *session, struct error *err)
         if (!check_ran(results, "benchmark", name, err))
             return false;
     }
-    bool each_must_run = json_array_size(names) || session->suite.count == 1; /* as in a burn-in */
-    for (int b = 0; each_must_run && b < session->suite.count; b++)
+    for (int b = 0; session->suite.each_must_run && b < session->suite.count; b++)
         if (!check_ran(results, "benchmark", session->suite.benchmarks[b]->name, err))
             return false;
     for (int t = 0; t < session->sets.count; t++) {

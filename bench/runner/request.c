@@ -195,6 +195,11 @@ bool request_wants_precision(const struct request *request, enum precision preci
     return request->precisions ? request->precisions >> precision & 1 : by_default;
 }
 
+enum precision request_first_precision(const struct request *request, enum precision by_default)
+{
+    return request->precisions ? (enum precision)__builtin_ctz(request->precisions) : by_default;
+}
+
 bool request_wants_name(const struct request *request, const char *name)
 {
     const json_t *names = field(request->options, "benchmarks");

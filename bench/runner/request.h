@@ -54,6 +54,7 @@ double request_number(const struct request *request, const struct benchmark_opti
 /* Was it listed? With no list, the answer is `by_default`. */
 bool request_wants_variant(const struct request *request, const char *variant, bool by_default);
 bool request_wants_precision(const struct request *request, enum precision precision, bool by_default);
+enum precision request_first_precision(const struct request *request, enum precision by_default);
 /* "stream.triad" is wanted by `run`, by `run stream` and by `run stream.triad`. */
 bool request_wants_name(const struct request *request, const char *name);
 

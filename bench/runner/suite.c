@@ -109,7 +109,7 @@ bool suite_choose(const struct request *request, struct suite *suite, struct err
     struct suite all = suite_all();
     const json_t *names = field(request->options, "benchmarks");
     struct word_list known = {0};
-    *suite = (struct suite){0};
+    *suite = (struct suite){.each_must_run = json_array_size(names) > 0};
     for (int i = 0; i < all.count; i++) {
         const struct benchmark *benchmark = all.benchmarks[i];
         word_list_add(&known, (const char *const[]){benchmark->name, NULL});

@@ -9,6 +9,7 @@ enum { MAX_BENCHMARKS = 32 };
 struct suite {
     const struct benchmark *benchmarks[MAX_BENCHMARKS]; /* in their order */
     int count;
+    bool each_must_run; /* they were asked for, so one that is only skipped is an error */
 };
 
 struct suite suite_all(void);

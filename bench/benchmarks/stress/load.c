@@ -54,10 +54,8 @@ static bool supports(const struct backend *backend, const struct device_info *in
 static enum precision choose_precision(const struct job *job)
 {
     const struct device_info *info = &job->devices[0].info;
-    for (int precision = 0; precision < PRECISION_COUNT; precision++)
-        if (request_wants_precision(job->request, precision, false))
-            return precision;
-    return info->fp64 == ANSWER_NO || info->fp32_per_fp64 > CUT_FP64_RATIO ? PRECISION_FP32 : PRECISION_FP64;
+    bool is_fp64_weak = info->fp64 == ANSWER_NO || info->fp32_per_fp64 > CUT_FP64_RATIO;
+    return request_first_precision(job->request, is_fp64_weak ? PRECISION_FP32 : PRECISION_FP64);
 }
 
 static bool choose_shape(struct job *job, struct gemm_shape *shape, struct error *err)

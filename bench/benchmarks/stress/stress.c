@@ -280,8 +280,8 @@ static void add_device(struct stress *stress, const struct device_set *set)
     tally->devices = record_hardware(session->record, set->id);
     tally->meter = meter_start(tally->devices, stress->count++ ? &none : &node);
     tally->must_run = field_is(tally->device, "kind", "gpu") && !set->busy;
-    if (session->request.precisions) /* for the result of a device that lacks it */
-        tally->precision = (enum precision)__builtin_ctz(session->request.precisions);
+    /* For the result of a device that never starts. */
+    tally->precision = request_first_precision(&session->request, PRECISION_FP64);
     tally->shared = json_array();
     tally->wrong = json_array();
     tally->stop_celsius = stress->limits.celsius > 0               ? stress->limits.celsius

@@ -122,7 +122,7 @@ static int burn_in(struct session *session, const struct arguments *args)
     struct error err;
     if (!parse_limits(args, &limits, &err) || !check_single_values(&session->request, &err))
         return report_error(&err);
-    session->suite = (struct suite){{&stress_benchmark}, 1};
+    session->suite = (struct suite){{&stress_benchmark}, 1, .each_must_run = true};
     run_preflight(session, true);
     if (interrupted())
         return EXIT_INTERRUPTED;

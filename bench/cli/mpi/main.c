@@ -18,7 +18,7 @@ static bool keep_those_for_ranks(struct session *session, struct error *err)
     for (int i = 0; i < chosen.count; i++)
         if (chosen.benchmarks[i]->spans_ranks) {
             session->suite.benchmarks[session->suite.count++] = chosen.benchmarks[i];
-        } else if (json_array_size(field(session->request.options, "benchmarks"))) {
+        } else if (chosen.each_must_run) {
             error_format(err, ERROR_INPUT, "%s does not run across ranks", chosen.benchmarks[i]->name);
             return error_hint(err, "use 'flopmark run %s' on each host", chosen.benchmarks[i]->name);
         }
