@@ -8,7 +8,7 @@
 #include "common/base.h"
 #include "kernels/gemm_host.h"
 
-struct gemm_layout padded_layout(struct gemm_shape shape, enum gemm_operand operand)
+struct gemm_layout aligned_layout(struct gemm_shape shape, enum gemm_operand operand)
 {
     shape.m = round_up(shape.m, ALIGNED_SIZE);
     shape.n = round_up(shape.n, ALIGNED_SIZE);
@@ -18,7 +18,7 @@ struct gemm_layout padded_layout(struct gemm_shape shape, enum gemm_operand oper
 
 static int64_t operand_bytes(const struct gemm_shape *shape, enum gemm_operand operand)
 {
-    return padded_layout(*shape, operand).bytes;
+    return aligned_layout(*shape, operand).bytes;
 }
 
 static struct emulation_size emulation_size_of(const struct gemm_shape *shape)
@@ -63,7 +63,7 @@ static bool allocate_memory(struct product *p, struct error *err)
     struct device *device = p->device;
     cudaStream_t stream = device->queues[QUEUE_BULK].stream;
     for (enum gemm_operand i = GEMM_A; i < GEMM_OPERANDS; i++) {
-        struct gemm_layout padded = padded_layout(p->shape, i);
+        struct gemm_layout padded = aligned_layout(p->shape, i);
         p->layouts[i] = gemm_layout(&p->shape, i);
         p->layouts[i].stride = padded.stride;
         if (!(p->operands[i] = cuda_allocate(device, padded.bytes, err)))

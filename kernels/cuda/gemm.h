@@ -36,7 +36,7 @@ struct product {
 };
 
 /* An operand with the zeros that follow its rows and columns, up to sizes that cuBLAS's fast kernels take. */
-struct gemm_layout padded_layout(struct gemm_shape shape, enum gemm_operand operand);
+struct gemm_layout aligned_layout(struct gemm_shape shape, enum gemm_operand operand);
 /* Where the columns of op(B) or C start. */
 char *product_columns(const struct product *p, enum gemm_operand operand, int64_t first);
 

@@ -123,7 +123,7 @@ static bool make_lt_layout(const struct product *p, enum gemm_operand operand, i
 {
     struct gemm_shape part = p->shape;
     part.n = columns;
-    struct gemm_layout layout = padded_layout(part, operand);
+    struct gemm_layout layout = aligned_layout(part, operand);
     return CUBLAS_TRY(p->device, cublasLtMatrixLayoutCreate(made, types[layout.format], layout.rows,
                                                             layout.columns, p->layouts[operand].stride));
 }

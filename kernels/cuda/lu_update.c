@@ -13,9 +13,8 @@ enum { PANEL_RULES_BELOW = 9216 };
  */
 #define EARLY_PART 0.05
 
-enum {
-    LEAST_EMULATED_DEPTH = 1024
-}; /* below it, making and combining the residues costs more than it saves */
+/* Below this depth, making and combining the residues costs more than it saves. */
+enum { LEAST_EMULATED_DEPTH = 1024 };
 
 void cuda_lu_multiply(struct queue *q, struct matrix *a, struct dgemm product)
 {

@@ -109,7 +109,7 @@ json_t *choose_cards(const struct need *need, const struct prices *prices)
         if (!need->shortlist && !machine_is_one_part(machine))
             continue;
         json_t *card = card_json(machine, need->precision, prices);
-        if (!is_new(seen, card)) {
+        if (need->shortlist && !is_new(seen, card)) {
             json_decref(card);
             continue;
         }
