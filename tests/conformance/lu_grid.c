@@ -153,7 +153,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         EVERY_GRID(LU_NATIVE),
         EVERY_GRID(LU_MIXED),
-        GRID(2, 2, LU_EMULATED, 0, 0),
+        EVERY_GRID(LU_EMULATED),
         GRID(2, 1, LU_NATIVE, 1100, 40), /* tall enough for teams of threads */
         GRID(2, 2, LU_NATIVE, 5003, 300),
         GRID(3, 2, LU_NATIVE, 12001, 1000),
