@@ -25,7 +25,7 @@ void confined_open(struct device *device)
         confined_close(device);
     else if (CUDA_TRY(device, cudaEventCreateWithFlags(&made->handover, cudaEventDisableTiming)) &&
              cuda_open_blas(&made->queue))
-        CUBLAS_TRY(device, cublasSetSmCountTarget(made->queue.blas, made->green.sms));
+        cuda_aim_blas(&made->queue, made->green.sms);
 }
 
 void confined_close(struct device *device)

@@ -140,6 +140,11 @@ bool cuda_open_blas(struct queue *queue)
            CUBLAS_TRY(device, cublasSetMathMode(queue->blas, CUBLAS_DEFAULT_MATH));
 }
 
+void cuda_aim_blas(struct queue *queue, int sms)
+{
+    CUBLAS_TRY(queue->device, cublasSetSmCountTarget(queue->blas, sms ? sms : queue->device->green.sms));
+}
+
 void cuda_close_queue(struct queue *queue)
 {
     if (queue->blas)

@@ -54,6 +54,11 @@ bool cuda_finish(struct device *device, struct error *err);
 bool cuda_open_blas(struct queue *queue); /* for a queue that has its stream */
 void cuda_close_queue(struct queue *queue);
 
+/* Has cuBLAS choose its kernels for this many SMs, or with 0 for all of the device's. Untold, it takes a part
+ * for the whole card, and may choose clusters that the part cannot launch. FP64 products need no aim, as they
+ * use no large clusters. */
+void cuda_aim_blas(struct queue *queue, int sms);
+
 struct device *cuda_open(const struct device_request *request, struct error *err);
 void cuda_close(struct device *device);
 bool cuda_count(int *devices, struct error *err);

@@ -166,6 +166,8 @@ static void multiply_residues(struct queue *q, const struct emulation *e, struct
     if (e->fused)
         CUDA_TRY(q->device,
                  launch_fused_products(q->stream, q->device->sms, &e->basis, fast, slow, products));
+    else
+        cuda_aim_blas(q, 0);
     const int32_t one = 1, zero = 0;
     for (int i = 0; !e->fused && i < e->basis.count; i++) {
         CUBLAS_TRY(q->device,

@@ -12,14 +12,6 @@ static int spared_sms(const struct device *device, struct panel panel)
     return panel.height > 49152 ? 4 : panel.height > 8192 ? 12 : 32;
 }
 
-/* Has cuBLAS choose its kernels for this many SMs, or with 0 for all of the device's. Untold, it takes a part
- * for the whole card, and chooses clusters that the part cannot launch. Its FP64 kernels have no such need.
- */
-static void aim_at_sms(struct queue *q, int sms)
-{
-    CUBLAS_TRY(q->device, cublasSetSmCountTarget(q->blas, sms ? sms : q->device->green.sms));
-}
-
 /* A block of a matrix that is stored by rows. */
 struct block {
     void *first;
@@ -118,9 +110,9 @@ void mixed_factor_panel(struct queue *q, struct matrix *matrix, struct panel pan
     if (!cuda_enter(q->device))
         return;
     bool is_first = panel.height == a->shape.n;
-    aim_at_sms(q, is_first ? 0 : spared_sms(q->device, panel));
+    cuda_aim_blas(q, is_first ? 0 : spared_sms(q->device, panel));
     invert(q, a, a->slots[panel.slot].diagonal, panel.width, a->inversion_work);
-    aim_at_sms(q, 0);
+    cuda_aim_blas(q, 0);
     narrow(q, diagonal_of(a, panel), panel.width, panel.width, a->scale, packed_rows(a, panel, 0));
 }
 
@@ -155,8 +147,8 @@ void mixed_update(struct queue *q, struct matrix *matrix, const struct lu_update
     if (end == a->shape.columns - 1) /* over the unused right-hand side, for cuBLAS's aligned kernels */
         end = round_up(end, 8);
     int spared = q->role == QUEUE_BULK ? spared_sms(q->device, update->panel) : 0;
-    aim_at_sms(q, spared ? q->device->sms - spared : 0);
+    cuda_aim_blas(q, spared ? q->device->sms - spared : 0);
     for (int64_t piece = a->upper[q->role].columns; first < end; first += piece)
         update_columns(q, a, update, (struct range){first, min64(piece, end - first)});
-    aim_at_sms(q, 0);
+    cuda_aim_blas(q, 0);
 }
