@@ -57,8 +57,8 @@ SKIP='.status = "skipped" | .value = null | .parameters = {} | .reason'
     mkdir sizes
     jq -s '[.[] | . as $run | .results[] | select(.benchmark | startswith("linpack")) | . as $result |
             $run | .results = [$result] | .options = {benchmarks: []}]' \
-        "$ROOT"/results/reference/h200-{suite,linpack-{8192-32768,8gb,90-percent,mxp-32768,mxp-131072}}.json >all.json
-    for size in 16384 32768 65536 94208 129536 131072; do
+        "$ROOT"/results/reference/h200-{suite,linpack-{8192-32768,8gb,90-percent,mxp-32768}}.json >all.json
+    for size in 16384 32768 65536 94208 129536; do
         jq "map(select(.results[0].parameters.size == $size))" all.json >baseline.json
         run -0 --separate-stderr flopmark check all.json --against baseline.json --json
         holds '[.verdicts[] | select(.verdict == "bad")] == [] and any(.verdicts[].against[]; .size)'

@@ -311,7 +311,8 @@ verdict_is() {
 }
 
 @test "a tie says whose figure it shows, and no leader is slower than the runner-up" {
-    run -0 flopmark compare H100 MI300X GH200 --json
+    record slowest '[51]'
+    run -0 flopmark compare slowest.json MI300X GH200 --json
     holds '.leaders.linpack | .rows == [1, 2, 0] and .next == null'
     run -0 flopmark compare H100 MI300X GH200
     contains "$output" "GFLOPS/W for Instinct MI300X (projected, board), 1.63 × that of GH200"
