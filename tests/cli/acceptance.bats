@@ -53,16 +53,22 @@ SKIP='.status = "skipped" | .value = null | .parameters = {} | .reason'
     found unknown gpu01 gpu02 gpu04 gpu06 gpu07
 }
 
-@test "no measured size of a healthy card is slow against another" {
-    mkdir sizes
+# sizes_agree "SIZE..." RECORD...: each of the sizes serves as the baseline of all the records' LINPACKs.
+sizes_agree() {
+    local size
     jq -s '[.[] | . as $run | .results[] | select(.benchmark | startswith("linpack")) | . as $result |
-            $run | .results = [$result] | .options = {benchmarks: []}]' \
-        "$ROOT"/results/reference/h200-{suite,linpack-{8192-32768,8gb,90-percent,mxp-32768}}.json >all.json
-    for size in 16384 32768 65536 94208 129536; do
+            $run | .results = [$result] | .options = {benchmarks: []}]' "${@:2}" >all.json
+    for size in $1; do
         jq "map(select(.results[0].parameters.size == $size))" all.json >baseline.json
         run -0 --separate-stderr flopmark check all.json --against baseline.json --json
         holds '[.verdicts[] | select(.verdict == "bad")] == [] and any(.verdicts[].against[]; .size)'
     done
+}
+
+@test "no measured size of a healthy card is slow against another" {
+    runs=$ROOT/results/reference
+    sizes_agree "16384 32768 65536 94208 129536" "$runs"/h200-{suite,linpack-{8192-32768,8gb,90-percent,mxp-32768}}.json
+    sizes_agree "32768 81920 131072" "$runs"/h100-{suite,linpack-{8192-32768,mxp-32768,mxp-131072}}.json
 }
 
 @test "a GPU far behind its one sibling is bad, and its card is named" {
