@@ -9,11 +9,11 @@
 #include "common/base.h"
 #include "common/units.h"
 
-#define WORKSPACE_ALLOWED 0.08 /* beside a large matrix, as a part of it */
-#define LARGE_MATRIX_BYTES 4e9
-#define FULL_DEVICE 0.8 /* of its memory, in a rank's share of the matrix */
+#define WORKSPACE_ALLOWED 0.08 /* beside a matrix that fills the device, as a part of the matrix */
+#define FULL_DEVICE 0.8        /* of its memory, in a rank's share of the matrix */
+#define ROOMY 1.2              /* times a matrix: a device that it fills, but with room for the workspace */
 
-enum { N_LIMIT = 1 << 28, TOP_RUNGS_APART = 65536, BLOCKS_PER_SIDE = 11 };
+enum { N_LIMIT = 1 << 28, TOP_RUNGS_APART = 65536, BLOCKS_PER_SIDE = 11, FEW_HOST_BLOCKS = 8 };
 
 static const int64_t ladder[] = {256,   512,   1024,   2048,   3072,   4096,   6144,   8192,  10240,
                                  12288, 16384, 20480,  24576,  28672,  32768,  40960,  49152, 65536,
@@ -139,11 +139,9 @@ static double fast_free_bytes(const struct lu_setup *setup)
 static double bytes_allowed(const struct lu_setup *setup, int64_t n)
 {
     double share = lu_matrix_bytes(setup->arithmetic, n) / lu_rank_count(setup);
-    double free_bytes = (double)setup->devices->free_bytes;
-    bool large = is_cyclic(setup)
-                     ? share >= FULL_DEVICE * free_bytes
-                     : setup->device_count == 1 && share >= fmin(LARGE_MATRIX_BYTES, free_bytes / 2);
-    return large && setup->arithmetic == LU_NATIVE ? share * (1 + WORKSPACE_ALLOWED) : INFINITY;
+    bool fills = (is_cyclic(setup) || setup->device_count == 1) &&
+                 share >= FULL_DEVICE * (double)setup->devices->free_bytes;
+    return fills && setup->arithmetic == LU_NATIVE ? share * (1 + WORKSPACE_ALLOWED) : INFINITY;
 }
 
 static bool narrow(const struct lu_setup *setup, struct lu_advice *advice)
@@ -190,28 +188,49 @@ static bool fit_resident(const struct lu_setup *setup, int64_t n, struct lu_advi
     return fits;
 }
 
-/* An out-of-core column crosses the link twice per panel, so those panels are made twice as wide as usual:
- * the arithmetic then outlasts the copies. Panels and windows get at most half of the device, if they can. */
+/* Of the windows and the panels, with so many of the matrix's columns beside them. */
+static int64_t streaming_bytes(const struct lu_setup *setup, int64_t n, int64_t width,
+                               int64_t resident_columns)
+{
+    struct lu_shape shape = {.arithmetic = setup->arithmetic,
+                             .rows = n,
+                             .columns = LU_WINDOWS * width + resident_columns + 1,
+                             .slots = 2,
+                             .panel_height = n,
+                             .panel_width = width};
+    return setup->devices->backend->lu->footprint(setup->devices->device, &shape);
+}
+
+static bool fits_beside(const struct lu_setup *setup, int64_t n, int64_t width, int64_t host_blocks)
+{
+    return streaming_bytes(setup, n, width, max64(n - host_blocks * width, 0)) <= setup->devices->free_bytes;
+}
+
+/* An out-of-core column crosses the link twice per panel, so those panels are up to twice as wide as usual:
+ * the arithmetic then outlasts the copies. Panels and windows get at most half of the device, if they can.
+ * They push columns out themselves, so where a few blocks hold all that is too much, narrow ones are faster.
+ */
+static int64_t streaming_width(const struct lu_setup *setup, int64_t n, struct lu_advice advice)
+{
+    struct lu_advice wide = {advice.widest * (setup->exact_blocks ? 1 : 2), advice.narrowest, 0};
+    while (streaming_bytes(setup, n, wide.widest, 0) > setup->devices->free_bytes / 2 && narrow(setup, &wide))
+        ;
+    int64_t width = wide.widest;
+    while (narrow(setup, &wide) && 2 * wide.widest >= advice.widest &&
+           fits_beside(setup, n, wide.widest, FEW_HOST_BLOCKS))
+        width = wide.widest;
+    return width;
+}
+
 static bool fit_out_of_core(const struct lu_setup *setup, int64_t n, struct lu_advice advice,
                             struct lu_blocking *blocking)
 {
-    const struct lu_device *device = setup->devices;
-    struct lu_advice wide = {advice.widest * (setup->exact_blocks ? 1 : 2), advice.narrowest, 0};
-    struct lu_shape shape = {.arithmetic = setup->arithmetic, .rows = n, .slots = 2, .panel_height = n};
-    do {
-        shape.panel_width = wide.widest;
-        shape.columns = LU_WINDOWS * wide.widest + 1;
-    } while (device->backend->lu->footprint(device->device, &shape) > device->free_bytes / 2 &&
-             narrow(setup, &wide));
-
+    int64_t width = streaming_width(setup, n, advice);
     *blocking = lu_blocking_start(setup->arithmetic, n);
-    do {
-        lu_blocking_append(blocking, wide.widest, 0);
-        blocking->host_blocks++;
-        shape.columns = LU_WINDOWS * wide.widest + lu_blocking_remaining(blocking) + 1;
-    } while (lu_blocking_remaining(blocking) > 0 &&
-             device->backend->lu->footprint(device->device, &shape) > device->free_bytes);
-    advice.widest = min64(advice.widest, wide.widest);
+    do
+        lu_blocking_append(blocking, width, 0);
+    while (!fits_beside(setup, n, width, ++blocking->host_blocks) && lu_blocking_remaining(blocking) > 0);
+    advice.widest = min64(advice.widest, width);
     lu_blocking_fill(blocking, advice);
     if (isfinite(blocking_bytes(setup, blocking)))
         return true;
@@ -279,13 +298,35 @@ bool lu_blocking_fitted(const struct lu_setup *setup, int64_t n, struct lu_block
     return setup->devices->kind == DEVICE_GPU && fit_out_of_core(setup, n, advice, blocking);
 }
 
-bool lu_fits(const struct lu_setup *setup, int64_t n)
+int64_t lu_widest_block(const struct lu_setup *setup, int64_t n)
 {
     struct lu_blocking blocking;
     if (!lu_blocking_fitted(setup, n, &blocking))
-        return false;
+        return 0;
+    int64_t widest = blocking.widest;
     lu_blocking_release(&blocking);
-    return true;
+    return widest;
+}
+
+int64_t lu_widest_given_room(const struct lu_setup *setup, int64_t n)
+{
+    double share = lu_matrix_bytes(setup->arithmetic, n) / (is_cyclic(setup) ? lu_rank_count(setup) : 1);
+    struct lu_device *devices = must_allocate(setup->device_count, sizeof *devices);
+    struct lu_setup roomy = *setup;
+    roomy.devices = devices;
+    for (int i = 0; i < setup->device_count; i++) {
+        devices[i] = setup->devices[i];
+        devices[i].free_bytes = max64(devices[i].free_bytes, (int64_t)(ROOMY * share));
+        roomy.host_free_bytes += devices[i].free_bytes;
+    }
+    int64_t widest = lu_widest_block(&roomy, n);
+    free(devices);
+    return widest;
+}
+
+bool lu_fits(const struct lu_setup *setup, int64_t n)
+{
+    return lu_widest_block(setup, n) > 0;
 }
 
 int64_t lu_largest_n(bool (*fits)(const void *context, int64_t n), const void *context)

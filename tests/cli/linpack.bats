@@ -134,6 +134,13 @@ linpack() {
     holds '.results[0] | .default_block == null and .ledger.default_gemms == null and .ledger.gemms[0].parameters.size % 2 == 0'
 }
 
+@test "blocks that a memory cap narrowed are set beside the default ones" {
+    FLOPMARK_FAKE=1 run -0 --separate-stderr flopmark run linpack --device fake:0 --size 1000 --device-memory 8.4MB \
+        --variant native --repeat 1 --time 0.3s --json
+    holds '.results[0] | .narrowed_for_memory and .parameters.streamed_columns == null and
+        .default_block > .parameters.block and .ledger.default_gemms[0].parameters.block == .default_block'
+}
+
 @test "the search for cliffs lists each size against the first, and names a slow or failed one" {
     FLOPMARK_FAKE=1 BUILD=$BUILD_DIR run "$ROOT/scripts/find-cliffs" sizes 256 --device fake:0 --repeat 1 --time 1s
     [[ ${#lines[@]} == 7 && ${lines[0]} == *"N 256 "*1.000 && ${lines[1]} == *"N 257 "* ]]

@@ -85,6 +85,27 @@ TEST(a_chosen_block_is_named_where_it_costs_more_than_the_noise)
     json_decref(result);
 }
 
+TEST(a_short_memory_is_named_and_no_larger_size_is_advised)
+{
+    static const char narrowed[] = "{\"value\": 40, \"peak\": 100, \"seconds\": 1, \"default_block\": 768,"
+                                   " \"narrowed_for_memory\": true, \"parameters\": {\"block\": 256}}";
+    json_t *result = ledger_with(narrowed, "[{\"value\": 75}]", "[{\"value\": 85}]", 0);
+    assert_near(loss(result, "block"), 0.10, 1e-12);
+    assert_contains(field_text(result, "ledger.summary", ""),
+                    "memory leaves room only for NB = 256; NB = 768 needs a smaller N, or more memory");
+    assert_contains(field_text(result, "ledger.summary", ""),
+                    "Another 10.0% is the NB = 256 that memory leaves room for");
+    json_decref(result);
+
+    result = ledger_of("{\"value\": 65, \"peak\": 100, \"seconds\": 1, \"default_block\": 512,"
+                       " \"parameters\": {\"block\": 4096, \"streamed_columns\": 8192}}",
+                       "[{\"value\": 80}]");
+    assert_contains(
+        field_text(result, "ledger.summary", ""),
+        "Another 15.0% is the rest (streaming from the host, panel, swaps and solve): an N that fits");
+    json_decref(result);
+}
+
 TEST(turbo_is_a_negative_loss)
 {
     json_t *result = ledger_of("{\"value\": 90, \"peak\": 100, \"peak_observed\": 125, \"seconds\": 1}",
@@ -194,6 +215,7 @@ int main(void)
         cmocka_unit_test(the_gemm_is_judged_at_its_own_clock),
         cmocka_unit_test(matrix_units_out_of_reach_are_told_from_a_slow_gemm),
         cmocka_unit_test(a_chosen_block_is_named_where_it_costs_more_than_the_noise),
+        cmocka_unit_test(a_short_memory_is_named_and_no_larger_size_is_advised),
         cmocka_unit_test(turbo_is_a_negative_loss),
         cmocka_unit_test(waiting_costs_its_share_of_the_gemm_rate),
         cmocka_unit_test(a_solve_that_beats_the_lone_gemm_has_no_negative_rest),

@@ -103,6 +103,35 @@ TEST(streamed_copies_hide_behind_the_update)
     assert_false(lu_fits(&setup, 81920));
 }
 
+TEST(only_a_short_memory_narrows_the_blocks)
+{
+    const int64_t order = 24576, matrix = 8 * order * order;
+    struct lu_device device = card(CARD_BYTES, 0);
+    struct lu_setup setup = setup_of(&device, 1);
+    assert_int_equal(lu_widest_block(&setup, order), order / 16);
+    assert_int_equal(lu_widest_given_room(&setup, order), order / 16);
+
+    device.free_bytes = matrix / 100 * 112; /* three panels of 640 are 7.8% of the matrix */
+    assert_int_equal(lu_widest_block(&setup, order), 640);
+    assert_int_equal(lu_widest_given_room(&setup, order), 640);
+
+    device.free_bytes = matrix / 100 * 102;
+    assert_int_equal(lu_widest_block(&setup, order), 128);
+    assert_int_equal(lu_widest_given_room(&setup, order), 640);
+}
+
+TEST(a_matrix_that_just_misses_streams_little)
+{
+    const int64_t order = 49152;
+    struct lu_device device = card(8 * order * order / 100 * 98, 0);
+    struct lu_setup setup = setup_of(&device, 1);
+    setup.may_spill = true;
+    struct lu_blocking blocking = planned(&setup, order);
+    assert_int_equal(blocking.widest, 1024);
+    assert_in_range(blocking.blocks[blocking.host_blocks].first, 1, order / 6);
+    lu_blocking_release(&blocking);
+}
+
 TEST(unequal_cards_get_unequal_shares)
 {
     struct lu_device devices[] = {card(CARD_BYTES, 48e12), card(CARD_BYTES, 16e12)};
@@ -149,6 +178,8 @@ int main(void)
         cmocka_unit_test(ninety_percent_of_any_card_fits_with_8_percent_of_workspace),
         cmocka_unit_test(the_largest_order_is_the_last_that_fits),
         cmocka_unit_test(streamed_copies_hide_behind_the_update),
+        cmocka_unit_test(only_a_short_memory_narrows_the_blocks),
+        cmocka_unit_test(a_matrix_that_just_misses_streams_little),
         cmocka_unit_test(unequal_cards_get_unequal_shares),
         cmocka_unit_test(a_cpu_beside_a_fast_card_gets_work_that_it_can_keep_up_with),
         cmocka_unit_test(the_ladder_holds_the_usual_sizes_and_has_no_top),

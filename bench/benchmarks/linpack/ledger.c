@@ -10,6 +10,7 @@
 #define NOTABLE_TIME 0.2 /* the part of the time from which throttling counts as the clock's cause */
 #define LEAST_GAIN 0.02  /* between two GEMMs that were timed one after the other */
 #define WHOLE_CORE 0.9   /* the part of a core's rate from which a vCPU counts as having it alone */
+#define MORE_MEMORY "more memory (--device-memory and --memory limit it)"
 
 static double sum_of(const json_t *results, const char *key)
 {
@@ -106,10 +107,31 @@ static double add_matrix_unit_loss(json_t *losses, const json_t *result, double 
     return lost;
 }
 
+static bool was_narrowed(const json_t *result)
+{
+    return json_is_true(field(result, "narrowed_for_memory"));
+}
+
+static bool was_streamed(const json_t *result)
+{
+    return field_number(result, "parameters.streamed_columns") > 0;
+}
+
 static struct phrase advise_default_block(const json_t *result)
 {
-    return phrase("try NB = %.0f, the widest that flopmark would take here",
-                  field_number(result, "default_block"));
+    double usual = field_number(result, "default_block");
+    if (was_narrowed(result))
+        return phrase("NB = %.0f needs a smaller N, or " MORE_MEMORY, usual);
+    return phrase("try NB = %.0f, the widest that flopmark would take here", usual);
+}
+
+static void add_block_loss(json_t *losses, const json_t *result, double fraction)
+{
+    double block = field_number(result, "parameters.block");
+    struct phrase text = was_narrowed(result)
+                             ? phrase("the NB = %.0f that memory leaves room for, which slows GEMM", block)
+                             : phrase("the chosen NB = %.0f, which slows GEMM", block);
+    add_loss(losses, "block", fraction, text.text, advise_default_block(result).text);
 }
 
 /* How far the GEMM at the default depth is above `own`, if that is more than their noise. */
@@ -126,10 +148,22 @@ static struct phrase advise_on_rest(const json_t *result)
     double block = field_number(result, "parameters.block"), usual = field_number(result, "default_block");
     if (field_is(result, "variant", "vendor"))
         return phrase("a larger size would help, or the native variant");
+    if (was_streamed(result))
+        return phrase("an N that fits on the device would help, or " MORE_MEMORY);
+    if (was_narrowed(result))
+        return phrase("memory leaves room only for NB = %.0f; %s", block, advise_default_block(result).text);
     if (block >= 2 * usual)
         return phrase("NB = %.0f, as chosen, is too wide for this N; %s", block,
                       advise_default_block(result).text);
     return phrase("a larger size would help");
+}
+
+static void add_rest_loss(json_t *losses, const json_t *result, double fraction, bool includes_gemm)
+{
+    const char *parts =
+        was_streamed(result) ? "streaming from the host, panel, swaps and solve" : "panel, swaps and solve";
+    struct phrase text = includes_gemm ? phrase("GEMM, %s together", parts) : phrase("the rest (%s)", parts);
+    add_loss(losses, "rest", fraction, text.text, advise_on_rest(result).text);
 }
 
 static double waiting_share(const json_t *result, const char *key)
@@ -184,16 +218,11 @@ static json_t *split_losses(const json_t *result, struct ledger_evidence evidenc
                       : clocks_known   ? "GEMM below the peak at that clock"
                                        : "GEMM below the peak (its own clock is unknown)");
     if (block > 0)
-        add_loss(
-            losses, "block", block / peak,
-            phrase("the chosen NB = %.0f, which slows GEMM", field_number(result, "parameters.block")).text,
-            advise_default_block(result).text);
+        add_block_loss(losses, result, block / peak);
     double waited = add_waiting_losses(losses, result, top);
     if (ceiling <= value)
         return losses;
-    add_loss(losses, "rest", (top - value - waited) / peak,
-             isnan(ceiling) ? "GEMM, panel, swaps and solve together" : "the rest (panel, swaps and solve)",
-             advise_on_rest(result).text);
+    add_rest_loss(losses, result, (top - value - waited) / peak, isnan(ceiling));
     return losses;
 }
 
@@ -207,13 +236,13 @@ static const char *advice_for(const json_t *loss, const json_t *shared)
                                        : field_text(loss, "advice", "");
 }
 
-static char *summarize(const json_t *losses, const json_t *shared)
+static char *summarize(const json_t *losses, const json_t *result)
 {
     const json_t *largest = NULL, *chosen = NULL;
     FOR_EACH_ITEM (loss, losses) {
         if (!largest || field_number(loss, "fraction") > field_number(largest, "fraction"))
             largest = loss;
-        chosen = field_is(loss, "cause", "block") ? loss : chosen;
+        chosen = field_is(loss, "cause", was_streamed(result) ? "rest" : "block") ? loss : chosen;
     }
     if (!largest)
         return must_format(
@@ -228,7 +257,7 @@ static char *summarize(const json_t *losses, const json_t *shared)
                              : phrase("%s", "");
     return must_format("The largest loss, %.1f%% of the peak, is %s: %s.%s",
                        100 * field_number(largest, "fraction"), field_text(largest, "text", ""),
-                       advice_for(largest, shared), also.text);
+                       advice_for(largest, field(result, "shared")), also.text);
 }
 
 static json_t *describe_gemms(const json_t *gemms)
@@ -248,7 +277,7 @@ void ledger_write(json_t *result, struct ledger_evidence evidence)
 {
     const json_t *gemms = evidence.gemms;
     json_t *losses = split_losses(result, evidence), *ledger = ensure_object(result, "ledger");
-    char *summary = summarize(losses, field(result, "shared"));
+    char *summary = summarize(losses, result);
     put_text(ledger, "summary", summary);
     put_number(ledger, "gemm_flops", sum_of(gemms, "value"));
     json_object_set_new(ledger, "gemms", describe_gemms(gemms));

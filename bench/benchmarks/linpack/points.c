@@ -80,17 +80,22 @@ static void describe_tuning(struct point *point, const struct linpack_job *linpa
         result_warn(point->fields, "%s", json_string_value(warning));
 }
 
-/* Where the user chose the blocks, the ledger sets them against ours. */
-static void describe_default_block(struct point *point, struct lu_setup setup, int64_t chosen)
+/* Where the user chose the blocks, or a lack of memory narrowed them, the ledger sets them against ours. */
+static void describe_default_block(struct point *point, struct lu_setup setup, int64_t widest)
 {
-    struct lu_blocking blocking;
-    setup.blocks = (struct lu_advice){0};
-    setup.exact_blocks = false;
-    if (!lu_blocking_fitted(&setup, linpack_settings(point)->n, &blocking))
-        return;
-    if (blocking.widest != chosen)
-        put_integer(point->fields, "default_block", blocking.widest);
-    lu_blocking_release(&blocking);
+    int64_t n = linpack_settings(point)->n;
+    if (setup.exact_blocks) {
+        setup.blocks = (struct lu_advice){0};
+        setup.exact_blocks = false;
+        int64_t usual = lu_widest_block(&setup, n);
+        if (usual > 0 && usual != widest)
+            put_integer(point->fields, "default_block", usual);
+    } else if (setup.arithmetic == LU_NATIVE) {
+        int64_t usual = lu_widest_given_room(&setup, n);
+        if (usual > widest)
+            put_all(point->fields,
+                    json_pack("{sI sb}", "default_block", (json_int_t)usual, "narrowed_for_memory", true));
+    }
 }
 
 static void describe_schedule(struct point *point, const struct job *job, const struct lu_setup *setup)
@@ -109,8 +114,7 @@ static void describe_schedule(struct point *point, const struct job *job, const 
     put_integer(point->fields, "memory_bytes", (json_int_t)ranks_reduce(job->ranks, (double)bytes, COMM_SUM));
     describe_shares(point, job, &blocking);
     describe_tuning(point, job->state, setup);
-    if (setup->exact_blocks)
-        describe_default_block(point, *setup, blocking.widest);
+    describe_default_block(point, *setup, blocking.widest);
     linpack_settings(point)->update_depth = blocking.widest;
     lu_blocking_release(&blocking);
 }
@@ -124,11 +128,7 @@ static void describe_vendor(struct point *point, const struct lu_setup *setup)
     put_text(point->fields, "solver", device->backend->solver->name(setup->arithmetic));
     put_integer(point->fields, "memory_bytes", bytes);
     /* Its own block size is unknown: it is held against the update that ours would use. */
-    struct lu_blocking blocking;
-    if (lu_blocking_fitted(setup, n, &blocking)) {
-        linpack_settings(point)->update_depth = blocking.widest;
-        lu_blocking_release(&blocking);
-    }
+    linpack_settings(point)->update_depth = lu_widest_block(setup, n);
 }
 
 /* Also for a size that is then skipped. */
