@@ -161,6 +161,13 @@ static void describe_end(int status, struct error *how)
     }
 }
 
+void worker_dismiss(struct worker *worker)
+{
+    if (worker->pid)
+        shutdown(worker->socket, SHUT_WR);
+    worker->closed = true;
+}
+
 void worker_stop(struct worker *worker, struct error *how)
 {
     if (!worker->pid)

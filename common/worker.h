@@ -24,6 +24,8 @@ bool worker_start(struct worker *worker, const char *command, struct error *err)
 void workers_wait(struct worker *workers, size_t count, double seconds);
 /* The next whole message that has arrived, or NULL. The caller releases it. */
 json_t *worker_next(struct worker *worker);
+/* Tells one that waits for a message that none will come, so that it exits. Follow it with worker_stop. */
+void worker_dismiss(struct worker *worker);
 /* Ends it if it still runs, and sets `how` to how it ended, for when that was too soon. */
 void worker_stop(struct worker *worker, struct error *how);
 

@@ -360,6 +360,15 @@ static json_t *measure_request(const struct collector *collector, double seconds
     return task_request;
 }
 
+/* A driver's error may stay with the process, and would fail the next benchmark too. */
+static bool met_a_fault(const struct collector *collector)
+{
+    FOR_EACH_RESULT (result, collector->results)
+        if (result.failed)
+            return true;
+    return collector->error.kind != ERROR_NONE;
+}
+
 static void release(struct collector *collector)
 {
     for (int i = 0; i < collector->metered_count; i++) {
@@ -392,10 +401,13 @@ void run_jobs(struct session *session, const struct lineup *lineup, const struct
             .later_seconds = later_seconds,
         };
         tasks[i] = (struct assignment){.request = measure_request(&collectors[i], seconds),
-                                       .listener = &collectors[i].listener};
+                                       .listener = &collectors[i].listener,
+                                       .kept = lineup->keeps_workers ? &lineup->sets[i]->kept : NULL};
     }
     supervise_all(session, tasks, (size_t)count);
     for (int i = 0; i < count; i++) {
+        if (met_a_fault(&collectors[i]))
+            dismiss_workers(&(struct lineup){.sets = {lineup->sets[i]}, .count = 1});
         json_decref(tasks[i].request);
         release(&collectors[i]);
     }

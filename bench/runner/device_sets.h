@@ -3,6 +3,7 @@
 #define BENCH_RUNNER_DEVICE_SETS_H
 
 #include "bench/runner/request.h"
+#include "common/worker.h"
 
 struct device_set {
     char *id;            /* "cpu+cuda:0" */
@@ -15,9 +16,10 @@ struct device_set {
     size_t result_count; /* in the record */
 
     /* See like_gpus.h. */
-    int like;          /* like GPUs, and the solve that they share, have one number above 0 */
-    bool side_by_side; /* with the others of that number */
-    json_t *cpus;      /* its worker's own during that, if there are enough */
+    int like;           /* like GPUs, and the solve that they share, have one number above 0 */
+    bool side_by_side;  /* with the others of that number */
+    json_t *cpus;       /* its worker's own during that, if there are enough */
+    struct worker kept; /* between two of its jobs */
 };
 
 bool is_shared_solve(const struct device_set *set);

@@ -174,7 +174,7 @@ struct lineup lineup_at(const struct session *session, int index)
 {
     struct device_set *sets = session->sets.list;
     if (!sets[index].side_by_side)
-        return (struct lineup){{&sets[index]}, 1};
+        return (struct lineup){.sets = {&sets[index]}, .count = 1};
     struct lineup lineup = {0};
     for (int i = 0; i < session->sets.count; i++)
         if (sets[i].side_by_side && sets[i].like == sets[index].like)

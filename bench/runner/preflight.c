@@ -142,11 +142,6 @@ static bool cannot_run(const char *benchmark, const char *device, struct error *
     return false;
 }
 
-static bool benchmarks_are_named(const struct session *session)
-{
-    return json_array_size(field(session->request.options, "benchmarks")) > 0;
-}
-
 bool check_device_set(const struct session *session, const struct device_set *set, struct error *err)
 {
     const struct suite *suite = &session->suite;
@@ -182,7 +177,7 @@ bool check_preflight(const struct session *session, struct error *err)
     for (int t = 0; t < session->sets.count; t++)
         if (!session->sets.list[t].for_comparison && !check_device_set(session, &session->sets.list[t], err))
             return false;
-    for (int b = 0; benchmarks_are_named(session) && b < session->suite.count; b++)
+    for (int b = 0; session->suite.each_must_run && b < session->suite.count; b++)
         if (!check_benchmark(session, session->suite.benchmarks[b], err))
             return false;
     return true;

@@ -2,7 +2,8 @@
  *
  * The parent sends a task request: {"task": its name, "options", "record",
  * "devices": [id]}, and what the task needs besides. One of several workers also gets how many are
- * "side_by_side", and its own "cpus". The worker then sends messages, each with an "event":
+ * "side_by_side", and its own "cpus". With "stay", it waits for another request when this one is done.
+ * The worker sends messages, each with an "event":
  *   beat      it is alive; perhaps how much of the step is "done"
  *   step      it starts on a "point": the seconds "expected" for the step, and those "left" in the job
  *   device    a "device" that it found, and that the record lacks
@@ -13,7 +14,7 @@
  *   result    the "result" of a "point"; the reply has it with peaks and power (*)
  *   derived   all the job's "results", as the benchmark left them
  *   error     the task as a whole failed
- *   done      its last word
+ *   done      its last word on this task
  * For those with (*) it waits for a reply, so that the parent's work never falls into a timed step. */
 #ifndef BENCH_RUNNER_PROTOCOL_H
 #define BENCH_RUNNER_PROTOCOL_H

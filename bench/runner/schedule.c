@@ -15,17 +15,22 @@
 /* A benchmark this large keeps its whole share, as its power reading has no time to spare. */
 #define HEADLINE_WEIGHT 15
 
+static bool takes_turns(const struct lineup *lineup, const struct benchmark *benchmark)
+{
+    for (int i = 0; i < lineup->count; i++)
+        if (device_set_can_run(lineup->sets[i], benchmark, &(struct error){0}) &&
+            needs_the_host(lineup->sets[i], benchmark))
+            return true;
+    return false;
+}
+
 /* How many jobs, one after the other, the lineup needs for a benchmark. */
 static int count_turns(const struct lineup *lineup, const struct benchmark *benchmark)
 {
     int able = 0;
-    bool in_turn = false;
     for (int i = 0; i < lineup->count; i++)
-        if (device_set_can_run(lineup->sets[i], benchmark, &(struct error){0})) {
-            able++;
-            in_turn = in_turn || needs_the_host(lineup->sets[i], benchmark);
-        }
-    return in_turn ? able : able > 0;
+        able += device_set_can_run(lineup->sets[i], benchmark, &(struct error){0});
+    return takes_turns(lineup, benchmark) ? able : able > 0;
 }
 
 /* Of the benchmarks from `first` on, with every turn counted. */
@@ -43,7 +48,7 @@ static double fair_pace(const struct session *session, const struct lineup *line
     double weight = 0;
     for (struct device_set *set = session->sets.list; set < session->sets.list + session->sets.count; set++)
         if (set == lineup->sets[0] || (set->like && set->like == lineup->sets[0]->like))
-            weight = fmax(weight, weight_from(session, &(struct lineup){{set}, 1}, 0));
+            weight = fmax(weight, weight_from(session, &(struct lineup){.sets = {set}, .count = 1}, 0));
     if (weight == 0)
         return 0;
     double share =
@@ -93,12 +98,18 @@ static void run_lineup(struct session *session, const struct lineup *lineup, dou
         double weight = weight_from(session, lineup, b);
         double least = benchmark->weight >= HEADLINE_WEIGHT ? fair : LEAST_SHARE * fair;
         double pace = fmin(fmax((deadline - monotonic_seconds()) / weight, least), MOST_SHARE * fair);
+        /* A driver sets up one process's GPU at a time, so a node would wait long for new workers. In turns,
+         * one that is kept would make its GPU look busy to the others. */
+        able.keeps_workers = lineup->sets[0]->like && !takes_turns(&able, benchmark);
+        if (!able.keeps_workers)
+            dismiss_workers(lineup);
         for (int turn = 0; turn < turns && !interrupted(); turn++) {
-            struct lineup now = turns == 1 ? able : (struct lineup){{able.sets[turn]}, 1};
+            struct lineup now = turns == 1 ? able : (struct lineup){.sets = {able.sets[turn]}, .count = 1};
             run_jobs(session, &now, benchmark, pace * benchmark->weight,
                      later_seconds + pace * (weight - (turn + 1) * benchmark->weight));
         }
     }
+    dismiss_workers(lineup);
 }
 
 void run_suite(struct session *session)

@@ -79,6 +79,8 @@ struct listener {
 struct assignment {
     json_t *request;
     struct listener *listener;
+    struct worker
+        *kept; /* optional: a worker that is there takes the task, and one that ends well is left there */
     enum ending ending; /* of its last worker */
     struct error how;
 };
@@ -98,8 +100,11 @@ void run_suite(struct session *session);
 struct lineup {
     struct device_set *sets[MAX_JOINED_DEVICES];
     int count;
+    bool keeps_workers; /* for its next jobs, unless something fails */
 };
 
+/* Ends those that were kept. */
+void dismiss_workers(const struct lineup *lineup);
 void run_jobs(struct session *session, const struct lineup *lineup, const struct benchmark *benchmark,
               double seconds, double later_seconds);
 

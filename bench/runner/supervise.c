@@ -6,6 +6,7 @@
 #include "bench/runner/job.h"
 #include "bench/runner/session.h"
 #include "common/base.h"
+#include "common/json.h"
 #include "common/units.h"
 #include "common/worker.h"
 
@@ -67,7 +68,8 @@ static void start(struct assignment *task, struct worker *worker)
 {
     task->listener->expected = 0;
     task->ending = ENDED_EARLY;
-    while (!worker_start(worker, WORKER_COMMAND, &task->how))
+    worker->silence = 0;
+    while (!worker->pid && !worker_start(worker, WORKER_COMMAND, &task->how))
         if (!wants_another_worker(task))
             return;
     task->listener->worker = worker->pid;
@@ -93,7 +95,8 @@ static void attend(const struct session *session, struct assignment *task, struc
     bool hung = has_hung(session, worker->silence, listener->expected, &task->how);
     if (listener->tick)
         listener->tick(listener);
-    if (!worker->closed && !hung && !interrupted())
+    bool waits = task->kept && task->ending == ENDED_WELL;
+    if (!worker->closed && !waits && !hung && !interrupted())
         return;
     /* A driver is slow to let a process exit, and the other workers should not wait for that. */
     if (hung || task->ending != ENDED_WELL)
@@ -118,20 +121,37 @@ static bool any_runs(const struct assignment *tasks, size_t count)
 void supervise_all(const struct session *session, struct assignment *tasks, size_t count)
 {
     struct worker *workers = must_allocate(count, sizeof *workers);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (tasks[i].kept) {
+            put_flag(tasks[i].request, "stay", true);
+            workers[i] = *tasks[i].kept;
+        }
         if (session->request.in_process)
             serve_here(session, &tasks[i]);
         else
             start(&tasks[i], &workers[i]);
+    }
     while (any_runs(tasks, count)) {
         workers_wait(workers, count, interrupted() ? 0 : TICK_SECONDS);
         for (size_t i = 0; i < count; i++)
             if (tasks[i].listener->worker)
                 attend(session, &tasks[i], &workers[i]);
     }
-    for (size_t i = 0; i < count; i++)
-        worker_stop(&workers[i], &(struct error){0});
+    for (size_t i = 0; i < count; i++) {
+        if (!tasks[i].kept || workers[i].closed)
+            worker_stop(&workers[i], &(struct error){0});
+        if (tasks[i].kept)
+            *tasks[i].kept = workers[i];
+    }
     free(workers);
+}
+
+void dismiss_workers(const struct lineup *lineup)
+{
+    for (int i = 0; i < lineup->count; i++)
+        worker_dismiss(&lineup->sets[i]->kept);
+    for (int i = 0; i < lineup->count; i++)
+        worker_stop(&lineup->sets[i]->kept, &(struct error){0});
 }
 
 enum ending supervise(const struct session *session, json_t *task_request, struct listener *listener,

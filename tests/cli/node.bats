@@ -92,12 +92,27 @@ has_processes() {
     for signal in INT KILL; do
         FLOPMARK_FAKE='count=1;count=2,fault=hang,at=factor_panel' start run linpack "${SMALL[@]}"
         eventually saved "$DEVICES"' == ["fake:0"]'
-        eventually has_processes 3
+        eventually has_processes 4 # the first worker waits for the next benchmark
         kill -"$signal" "$pid"
         finish
         holds '.complete == false and [.results[].status] == ["passed"]' results/*.json
         rm -r results
     done
+}
+
+# count_processes GPUS BENCHMARK...: the loader writes one log for each.
+count_processes() {
+    local logs
+    logs=$(mktemp -d -p .)
+    FLOPMARK_FAKE=$1 LD_DEBUG=files LD_DEBUG_OUTPUT=$logs/log flopmark run "${@:2}" "${SMALL[@]}" >/dev/null 2>&1 || true
+    find "$logs" -type f | wc -l
+}
+
+@test "a GPU keeps its worker from one benchmark to the next, but not after a fault, nor through turns" {
+    for_one=$(count_processes 2 fma)
+    [ "$(count_processes 2 fma stream.copy stride)" = "$for_one" ]
+    [ "$(count_processes 'count=1;fault=wrong,at=stream' fma stream.copy stride)" = $((for_one + 1)) ]
+    [ "$(count_processes 2 fma link.h2d stride)" = $((for_one + 4)) ]
 }
 
 @test "a hang is seen while the other workers talk, and spares the shared solve" {

@@ -134,7 +134,7 @@ static int tune_device_set(struct tuning_run run, double seconds)
 static int search(struct session *session, const struct arguments *args)
 {
     struct error err;
-    session->suite = (struct suite){{suite_find("linpack")}, 1, .each_must_run = true};
+    session->suite = (struct suite){.benchmarks = {suite_find("linpack")}, .count = 1};
     run_preflight(session, true);
     if (interrupted())
         return EXIT_INTERRUPTED;

@@ -24,10 +24,11 @@ static int work(const struct arguments *args)
         error_hint(&err, "use 'flopmark run'");
         return report_error(&err);
     }
-    json_t *task_request = worker_receive(&parent);
-    if (task_request)
+    json_t *task_request;
+    for (bool stays = true; stays && (task_request = worker_receive(&parent)); json_decref(task_request)) {
         serve_task(task_request, &(struct channel){.deliver = deliver_to_parent, .context = &parent});
-    json_decref(task_request);
+        stays = json_is_true(field(task_request, "stay"));
+    }
     free(parent.buffer);
     return EXIT_PASSED;
 }
