@@ -5,9 +5,12 @@
 struct lu_advice cuda_lu_advice(double fp64_flops, enum lu_arithmetic arithmetic, int64_t order)
 {
     /* Emulation pays only in deep products, and slow FP64 units are kept busy by shallow ones. */
-    if (arithmetic == LU_EMULATED)
-        return (struct lu_advice){.widest = 6144, .narrowest = 512, .rows_per_width = 10};
-    if (fp64_flops < FAST_FP64_FLOPS)
+    bool is_slow = fp64_flops < FAST_FP64_FLOPS;
+    if (arithmetic == LU_EMULATED) /* a wide panel adds native FP64, so slow units keep theirs narrow */
+        return (struct lu_advice){.widest = 6144,
+                                  .narrowest = 512,
+                                  .rows_per_width = is_slow ? 10 : min64(10, max64(5, order / 8192))};
+    if (is_slow)
         return (struct lu_advice){.widest = 256, .narrowest = 128, .rows_per_width = 32};
     int64_t widest = order <= 8192 ? 256 : min64(3584, round_up(order / 16, 256));
     return (struct lu_advice){.widest = widest, .narrowest = 256, .rows_per_width = 13};

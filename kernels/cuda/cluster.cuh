@@ -1,6 +1,12 @@
 // The instructions by which the blocks of a thread-block cluster work together.
 #pragma once
 
+#include <cuda_runtime.h>
+
+#if CUDART_VERSION >= 12010 // the first that knows st.async
+#define HAS_CLUSTERS
+#endif
+
 // Older targets have no clusters, and the launchers never choose kernels that need them there.
 #if __CUDA_ARCH__ >= 900
 #define CLUSTER_ASM(...) asm volatile(__VA_ARGS__)

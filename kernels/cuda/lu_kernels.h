@@ -17,6 +17,7 @@ struct strip_limits {
     int blocks;        /* resident together; 0 without cooperative launches */
     int cluster;       /* in one cluster; 0 without clusters */
     int staging_bytes; /* of shared memory, that each block of a cluster has left for a strip's columns */
+    int early;         /* the panel's kernels were built with the wait that lets them be launched early */
 };
 
 enum {
@@ -65,8 +66,8 @@ cudaError_t launch_factor_strip(cudaStream_t stream, struct strip_limits limits,
 
 /* Applies a strip's moves, which count from row `first`, to all columns of its panel and to `origin`, the
  * panel row that each row once was. */
-cudaError_t launch_move_rows(cudaStream_t stream, double *panel, int64_t stride, int panel_width, int first,
-                             int strip_width, const int32_t *moves, int32_t *origin);
+cudaError_t launch_move_rows(cudaStream_t stream, int early, double *panel, int64_t stride, int panel_width,
+                             int first, int strip_width, const int32_t *moves, int32_t *origin);
 /* The same for a voted strip, whose pivot rows come from all ranks. */
 cudaError_t launch_move_elected_rows(cudaStream_t stream, double *panel, int panel_width, int first,
                                      struct strip strip, int32_t *origin);
@@ -77,8 +78,8 @@ cudaError_t launch_number_rows(cudaStream_t stream, int32_t *origin, int height,
 cudaError_t launch_list_moves(cudaStream_t stream, int32_t *origin, int width, int32_t *lists);
 
 /* b = inv(l) b for a unit lower triangle of order <= STRIP_WIDTH; both by columns, `stride` apart. */
-cudaError_t launch_solve_lower(cudaStream_t stream, const double *l, int order, double *b, int columns,
-                               int64_t stride);
+cudaError_t launch_solve_lower(cudaStream_t stream, int early, const double *l, int order, double *b,
+                               int columns, int64_t stride);
 /* The inverses of a panel's diagonal blocks, one after another, each STRIP_WIDTH square by columns. */
 cudaError_t launch_invert_diagonal(cudaStream_t stream, const double *panel, int64_t stride, int width,
                                    double *inverses);

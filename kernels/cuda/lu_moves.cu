@@ -1,4 +1,5 @@
 // LINPACK's memory-bound kernels. Grids are flat, since only their first dimension passes 65535.
+#include "kernels/cuda/early_launch.cuh"
 #include "kernels/cuda/lu_kernels.h"
 
 constexpr int THREADS = 256;
@@ -22,18 +23,19 @@ template <class T> static __device__ void move_within(T *column, bool active, co
 static __global__ void move_rows(double *panel, int64_t stride, int width, const int32_t *moves,
                                  int32_t *origin)
 {
+    await_previous_kernel();
     if (blockIdx.x == 0)
         move_within(origin, threadIdx.x < width, moves);
     else
         move_within(panel + (blockIdx.x - 1) * stride, threadIdx.x < width, moves);
 }
 
-extern "C" cudaError_t launch_move_rows(cudaStream_t stream, double *panel, int64_t stride, int panel_width,
-                                        int first, int strip_width, const int32_t *moves, int32_t *origin)
+extern "C" cudaError_t launch_move_rows(cudaStream_t stream, int early, double *panel, int64_t stride,
+                                        int panel_width, int first, int strip_width, const int32_t *moves,
+                                        int32_t *origin)
 {
-    move_rows<<<panel_width + 1, STRIP_WIDTH, 0, stream>>>(panel + first, stride, strip_width, moves,
-                                                           origin + first);
-    return cudaGetLastError();
+    return launch_kernel(stream, early, move_rows, panel_width + 1, STRIP_WIDTH, panel + first, stride,
+                         strip_width, moves, origin + first);
 }
 
 static __global__ void number_rows(int32_t *origin, int height, int width, int voters, int voter)

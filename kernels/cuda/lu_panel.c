@@ -41,8 +41,9 @@ static void solve_lower(const struct panel_work *work, struct range rows, struct
 {
     if (rows.count <= STRIP_WIDTH) {
         CUDA_TRY(work->q->device,
-                 launch_solve_lower(work->q->stream, at(work, rows.first, rows.first), (int)rows.count,
-                                    at(work, rows.first, columns.first), (int)columns.count, work->stride));
+                 launch_solve_lower(work->q->stream, work->limits.early, at(work, rows.first, rows.first),
+                                    (int)rows.count, at(work, rows.first, columns.first), (int)columns.count,
+                                    work->stride));
         return;
     }
     struct range top = {rows.first, split_point(rows.count, STRIP_WIDTH)};
@@ -76,8 +77,8 @@ static void factor_strip(const struct panel_work *work, struct range columns, in
         CUDA_TRY(q->device,
                  work->election
                      ? launch_move_elected_rows(q->stream, work->values, width, first, strip, scratch->origin)
-                     : launch_move_rows(q->stream, work->values, work->stride, width, first, strip.width,
-                                        scratch->moves, scratch->origin));
+                     : launch_move_rows(q->stream, work->limits.early, work->values, work->stride, width,
+                                        first, strip.width, scratch->moves, scratch->origin));
 }
 
 static void factor_columns(const struct panel_work *work, struct range columns)

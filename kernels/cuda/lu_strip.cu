@@ -2,6 +2,7 @@
 // waits for SMs to drain, so few launches matter as much as a short exchange per pivot.
 #include <algorithm>
 
+#include "kernels/cuda/early_launch.cuh"
 #include "kernels/cuda/strip_rows.cuh"
 
 constexpr int MAX_STAGING_THREADS = MAX_THREADS / 2; // no more rows than theirs fit in shared memory
@@ -34,6 +35,7 @@ static __global__ void __launch_bounds__(STAGED ? MAX_STAGING_THREADS : MAX_THRE
     __shared__ typename strip_rows<WIDTH, ROWS, VOTED, STAGED>::storage shared;
     __shared__ typename EXCHANGE<WIDTH>::storage letters;
     __shared__ candidate<WIDTH> elected[2];
+    await_previous_kernel();
     strip_rows<WIDTH, ROWS, VOTED, STAGED> rows(shared, part);
     EXCHANGE<WIDTH> exchange(letters, part.mailbox, part.serial);
 #pragma unroll 1
@@ -118,6 +120,7 @@ static cudaError_t find_cluster_limits(int device, int sms, strip_limits *limits
         status = cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
     if (status != cudaSuccess || built.ptxVersion < 90)
         return status;
+    limits->early = 1;
     limits->staging_bytes = shared_bytes - (int)built.sharedSizeBytes;
     for (int kind : {PLAIN, WITH_VOTES, WITH_STAGING}) {
         for (strip_kernel kernel : cluster_kernels[kind]) {
@@ -172,8 +175,9 @@ static cudaError_t launch_in_cluster(cudaStream_t stream, strip_limits limits, c
     launch.blockDim = shape.threads;
     launch.dynamicSmemBytes = kind == WITH_STAGING ? staging_bytes : 0;
     launch.stream = stream;
-    launch.attrs = &cluster;
-    launch.numAttrs = 1;
+    cudaLaunchAttribute attributes[] = {cluster, early_attribute(limits.early)};
+    launch.attrs = attributes;
+    launch.numAttrs = 2;
     return cudaLaunchKernelEx(&launch, cluster_kernels[kind][shape.rows - 1], part);
 }
 #endif
@@ -184,7 +188,7 @@ extern "C" cudaError_t find_strip_limits(int sms, strip_limits *limits)
     cudaError_t status = cudaGetDevice(&device);
     if (status == cudaSuccess)
         status = cudaDeviceGetAttribute(&cooperative, cudaDevAttrCooperativeLaunch, device);
-    *limits = {cooperative ? sms : 0, 0, 0}; // the launch bounds promise one block to an SM
+    *limits = {cooperative ? sms : 0, 0, 0, 0}; // the launch bounds promise one block to an SM
 #ifdef HAS_CLUSTERS
     if (status == cudaSuccess)
         status = find_cluster_limits(device, sms, limits);

@@ -1,4 +1,5 @@
 // Small unit lower triangular solves, for which cuBLAS takes several launches.
+#include "kernels/cuda/early_launch.cuh"
 #include "kernels/cuda/lu_kernels.h"
 
 constexpr int WARPS = 8, PARTS = STRIP_WIDTH / 32;
@@ -45,6 +46,7 @@ static __global__ void __launch_bounds__(32 * WARPS)
     int column = blockIdx.x * WARPS + threadIdx.x / 32, lane = threadIdx.x % 32;
     int rows = column < columns ? order : 0;
     b += column * stride;
+    await_previous_kernel();
     double x[PARTS];
 #pragma unroll
     for (int p = 0; p < PARTS; p++)
@@ -71,11 +73,11 @@ static __global__ void __launch_bounds__(32 * WARPS)
         inverses[(int64_t)column * STRIP_WIDTH + 32 * p + lane] = x[p];
 }
 
-extern "C" cudaError_t launch_solve_lower(cudaStream_t stream, const double *l, int order, double *b,
-                                          int columns, int64_t stride)
+extern "C" cudaError_t launch_solve_lower(cudaStream_t stream, int early, const double *l, int order,
+                                          double *b, int columns, int64_t stride)
 {
-    solve_lower<<<(columns + WARPS - 1) / WARPS, 32 * WARPS, 0, stream>>>(l, order, b, columns, stride);
-    return cudaGetLastError();
+    return launch_kernel(stream, early, solve_lower, (columns + WARPS - 1) / WARPS, 32 * WARPS, l, order, b,
+                         columns, stride);
 }
 
 extern "C" cudaError_t launch_invert_diagonal(cudaStream_t stream, const double *panel, int64_t stride,

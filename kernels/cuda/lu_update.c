@@ -9,9 +9,9 @@ enum { PANEL_RULES_BELOW = 9216 };
 /* Where U's rows span more of the matrix than this, the update is about 2% faster from a packed copy. */
 #define SPARSE_ROWS_BYTES (512 * MIB)
 
-/* In this first part of the steps U's entries have not grown yet, so the errors of fewer moduli hardly count.
+/* In this first part of its rows U's entries have not grown yet, so the errors of fewer moduli hardly count.
  */
-#define EARLY_PART 0.05
+#define EARLY_PART 0.08
 
 /* Below this depth, making and combining the residues costs more than it saves. */
 enum { LEAST_EMULATED_DEPTH = 1024 };
@@ -113,7 +113,7 @@ static void subtract_product(struct queue *q, struct matrix *a, const struct lu_
                             .c_stride = a->stride};
     struct emulation *emulation = a->scratch[q->role].emulation;
     if (emulation) {
-        bool is_early = (double)panel.height > (1 - EARLY_PART) * (double)a->shape.panel_height;
+        bool is_early = (double)product.n > (1 - EARLY_PART) * (double)a->shape.panel_height;
         emulation_use_moduli(emulation, is_early ? GEMM_USUAL_MODULI : LU_MODULI);
         emulated_multiply(q, emulation, product);
         return;

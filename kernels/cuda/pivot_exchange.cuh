@@ -161,10 +161,6 @@ template <int WIDTH> struct mailbox_exchange {
     }
 };
 
-#if CUDART_VERSION >= 12010 // the first that knows st.async
-#define HAS_CLUSTERS
-#endif
-
 // Straight into the shared memory of every block of one thread-block cluster: a third of the latency.
 template <int WIDTH> struct cluster_exchange {
     struct storage {

@@ -11,6 +11,11 @@ struct view {
     int64_t start, down, across;
 };
 
+static inline const char *blas_name(enum precision precision)
+{
+    return precision == PRECISION_FP64 ? "CLBlastDgemm" : "CLBlastSgemm";
+}
+
 static inline struct view view_from(struct view view, int64_t row, int64_t column)
 {
     view.start += row * view.down + column * view.across;

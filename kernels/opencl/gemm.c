@@ -89,7 +89,7 @@ static const char *algorithm_name(struct product *product, int algorithm)
 {
     if (algorithm == ALGORITHM_OWN)
         return product->own_name;
-    return product->shape.precision == PRECISION_FP64 ? "CLBlastDgemm" : "CLBlastSgemm";
+    return blas_name(product->shape.precision);
 }
 
 static struct kernel kernel_named(const struct product *product, const char *name)

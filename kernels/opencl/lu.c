@@ -119,7 +119,7 @@ static struct matrix *allocate(struct device *device, const struct lu_shape *sha
     *a = plan(device, shape);
     a->choice = choice;
     if (choice.library_wins)
-        strcpy(device->update_kernel, "CLBlastDgemm");
+        strcpy(device->update_kernel, blas_name(PRECISION_FP64));
     else
         name_tiling(choice.tiling, device->update_kernel, sizeof device->update_kernel);
     a->slabs = must_allocate((size_t)slab_count(a) + 1, sizeof(cl_mem));
