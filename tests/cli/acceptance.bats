@@ -253,6 +253,12 @@ sizes_agree() {
     holds '.bad_hosts == ["gpu01"] and .superseded == 0'
 }
 
+@test "sets of a CPU's cores are not counted as further CPUs" {
+    jq '.devices += [.devices[0] + {id: "cpu:0", cores: 1}]' "$ROOT/results/reference/epyc-suite.json" >sets.json
+    run flopmark check sets.json --json
+    holds '[.hardware[].devices] == [1]'
+}
+
 @test "a job on several hosts blames the host at fault, and not rank 0's" {
     make_fleet fleet 3 1
     jq -s '.[0] + {ranks: [.[] | {host: .host.name}], options: {benchmarks: ["linpack"]},

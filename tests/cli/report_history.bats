@@ -62,6 +62,8 @@ STEP='if $n > 20 then 0.92 else 1 end'
     plant nights.json "$day"' | .label = "try \($i)")' some.json
     page some.json
     contains "$page" "4 runs compared"
+    page some.json 'H100 SXM'
+    contains "$page" "5 runs and machines compared"
     plant nights.json "$day)" some.json
     page some.json
     contains "$page" "History report"

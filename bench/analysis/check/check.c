@@ -108,8 +108,11 @@ static void count_hardware(const struct census *census, json_t *hardware)
     json_int_t *counts = must_allocate(json_array_size(census->models), sizeof *counts);
     FOR_EACH_KEY (name, census->hosts) {
         json_t *devices = field(json_object_get(census->hosts, name), "devices");
-        FOR_EACH_KEY (slot, devices)
-            counts[json_integer_value(field(json_object_get(devices, slot), "model"))]++;
+        FOR_EACH_KEY (slot, devices) {
+            bool is_part_of_cpu = strncmp(slot, "cpu:", 4) == 0 && field(devices, "cpu");
+            if (!is_part_of_cpu)
+                counts[json_integer_value(field(json_object_get(devices, slot), "model"))]++;
+        }
     }
     FOR_EACH_ITEM (model, census->models)
         if (counts[model_index])

@@ -29,8 +29,8 @@ static void match_rows(struct side_by_side *all, const json_t *records)
     json_decref(numbers);
 }
 
-/* Is one host's device among them twice? */
-static bool has_repeats(const struct side_by_side *all)
+/* They are runs if one host's device is among them twice. */
+static const char *name_subjects(const struct side_by_side *all)
 {
     json_t *seen = json_object();
     size_t measured = 0;
@@ -47,7 +47,7 @@ static bool has_repeats(const struct side_by_side *all)
     }
     bool repeats = json_object_size(seen) < measured;
     json_decref(seen);
-    return repeats;
+    return !repeats ? "machines" : measured == all->candidates ? "runs" : "runs and machines";
 }
 
 static bool begin(struct output *output, const struct side_by_side *all, struct error *err)
@@ -66,10 +66,9 @@ static bool begin(struct output *output, const struct side_by_side *all, struct 
         title = phrase(records > 1 ? "%zu devices compared, from %zu records" : "%zu devices compared",
                        all->candidates, records);
     if (!*title.text)
-        title = phrase("%zu %s compared", all->candidates,
-                       list && all->candidates == json_array_size(all->rows) ? "systems"
-                       : has_repeats(all)                                    ? "runs"
-                                                                             : "machines");
+        title =
+            phrase("%zu %s compared", all->candidates,
+                   list && all->candidates == json_array_size(all->rows) ? "systems" : name_subjects(all));
     if (all->candidates < json_array_size(all->rows))
         title = phrase("%s, against %s", shortened(title.text, 70).text, shortened(list, 50).text);
     return output_begin(output, title.text, "Comparison", "", err);
