@@ -99,6 +99,37 @@ sizes_agree() {
     contains "$output" "gpu02 cuda:5: it has fallen off the bus"
 }
 
+@test "a GPU that most hosts have lost is bad, but half as many may be a design" {
+    make_fleet fleet 5 4
+    for host in fleet/gpu0[1-4].json; do plant "$host" 'del(.devices[3], (.results[] | select(.device == "cuda:3")))'; done
+    run -1 flopmark check fleet --json
+    found missing_device gpu01 gpu02 gpu03 gpu04
+    for host in fleet/gpu0[1-4].json; do plant "$host" 'del(.devices[2], (.results[] | select(.device == "cuda:2")))'; done
+    run -0 flopmark check fleet
+}
+
+@test "another CPU, or none in the record, excuses no missing GPU" {
+    make_fleet fleet 4 2
+    cp fleet/gpu02.json healthy.json
+    one_gpu='del(.devices[1], (.results[] | select(.device == "cuda:1")))'
+    plant healthy.json "$one_gpu"' | .devices[1].name = "Another"' fleet/gpu02.json
+    run -1 flopmark check fleet --json
+    found missing_device gpu02
+    plant healthy.json "$one_gpu"' | del(.devices[1]) | .options.device = "cuda:0"' fleet/gpu02.json
+    run -1 flopmark check fleet --json
+    holds '[.findings[].cause] == ["missing_device"]'
+}
+
+@test "NVLinks that cannot be read are suspect, and an empty file among the records is bad" {
+    make_fleet fleet 3 2 '.devices[].nvlinks = 18'
+    plant fleet/gpu02.json '.devices[1].nvlinks = null'
+    run -0 flopmark check fleet
+    contains "$output" "gpu02 cuda:1: no NVLink could be read, where most have 18"
+    : >fleet/gpu02.json
+    run -1 --separate-stderr flopmark check fleet --json
+    holds '[.findings[] | .cause, .cases[].name] == ["broken_record", "fleet/gpu02.json"]'
+}
+
 @test "a result that the peers have is missing" {
     make_fleet fleet 5 2 '.results += [.results[1] | .precision = "fp16"]'
     for n in 1 2 3 4; do
@@ -152,7 +183,7 @@ sizes_agree() {
     plant fleet/gpu07.json '.host.memory_bytes -= 1e8 | .devices[0].nvlinks = null'
     run -1 flopmark check fleet --json
     found inventory gpu01 gpu02 gpu03 gpu04 gpu05
-    holds '.findings[1] | .verdict == "suspect" and [.cases[].host] == ["gpu06"]'
+    holds '.findings[1] | .verdict == "suspect" and [.cases[].host] == ["gpu06", "gpu07"]'
     run -1 flopmark check fleet
     contains "$output" "gpu01 cuda:1: 12 NVLinks, where most have 18"
     contains "$output" "gpu02 cuda:0: ECC off, where most have it on"
@@ -167,9 +198,10 @@ sizes_agree() {
     plant fleet/gpu02.json '.devices[1] |= (.default_power_limit_watts = 650 | .power_limit_watts = 650)'
     plant fleet/gpu03.json '.devices[2].name = "Other CPU" | del(.devices[1], (.results[] | select(.device == "cuda:1")))'
     run -1 flopmark check fleet --json
-    found inventory gpu01
-    holds '[.findings[1:][] | .verdict + " " + (.cases[] | .host + " " + (.evidence | split(",")[0]))] | sort == [
-        "suspect gpu02 a default power limit of 650 W", "suspect gpu03 1 x NVIDIA H200 sample", "suspect gpu03 Other CPU"]'
+    holds '.bad_hosts == ["gpu01", "gpu03"] and .accepted == false'
+    holds '[.findings[] | .verdict + " " + .cause + " " + (.cases[] | .host + " " + (.evidence | split(",")[0]))] | sort == [
+        "bad inventory gpu01 a default power limit of 400 W", "bad missing_device gpu03 1 x NVIDIA H200 sample",
+        "suspect inventory gpu02 a default power limit of 650 W", "suspect inventory gpu03 Other CPU"]'
     for n in 5 6 7; do plant fleet/gpu0$n.json '.devices |= .[2:] | .results = []'; done
     run -0 flopmark check fleet/gpu0[4-7].json --json
     holds '[.findings[] | .verdict, .cause, .cases[].host] == ["suspect", "missing_device", "gpu05", "gpu06", "gpu07"]'

@@ -44,6 +44,7 @@ struct usual {
     json_t *values[ITEM_COUNT];
     const char *gpu_name, *holders;
     size_t hosts;
+    bool of_other_cpu; /* their design may differ, in all but the number of GPUs */
 };
 
 static int by_value(const void *one, const void *other)
@@ -166,13 +167,25 @@ static void hold_item(struct judging *judging, const json_t *host, const json_t 
     bool lower = value && usual->values[item] && falls_short(value, usual->values[item], item);
     bool newer = value && usual->values[item] && item == DRIVER && !json_equal(value, usual->values[item]);
     bool certain = lower && item != GPU_CORES && (gpu || usual->hosts >= LEAST_HOSTS);
+    certain &= gpu || item == GPUS || !usual->of_other_cpu;
     if (item == POWER)
         certain &= json_number_value(value) < SAME_BOARD_POWER * json_number_value(usual->values[item]);
-    if (lower || (newer && usual->hosts >= LEAST_HOSTS))
+    if (lower || (newer && usual->hosts >= LEAST_HOSTS && !usual->of_other_cpu))
         give_verdict(judging, open_host_verdict(judging, host, gpu, "the inventory"),
                      item == GPUS ? CAUSE_MISSING : CAUSE_INVENTORY, certain ? VERDICT_BAD : VERDICT_SUSPECT,
                      describe(value, item, usual).text);
     json_decref(value);
+}
+
+/* A card whose links are switched off may not answer for them at all. */
+static void look_for_unread_links(struct judging *judging, const json_t *host, const json_t *gpu,
+                                  const struct usual *usual)
+{
+    double links = json_number_value(usual->values[NVLINKS]);
+    if (links > 0 && isnan(field_number(gpu, items[NVLINKS].key)))
+        give_verdict(judging, open_host_verdict(judging, host, gpu, "the inventory"), CAUSE_INVENTORY,
+                     VERDICT_SUSPECT,
+                     phrase("no NVLink could be read, where %s %.0f", usual->holders, links).text);
 }
 
 static void hold_host(struct judging *judging, const json_t *host, const struct usual *usual)
@@ -181,9 +194,11 @@ static void hold_host(struct judging *judging, const json_t *host, const struct 
     append_gpus(gpus, host, usual->gpu_name);
     for (enum item item = 0; item < FIRST_OF_GPU; item++)
         hold_item(judging, host, NULL, item, usual);
-    FOR_EACH_ITEM (gpu, gpus)
+    FOR_EACH_ITEM (gpu, gpus) {
         for (enum item item = FIRST_OF_GPU; item < ITEM_COUNT; item++)
             hold_item(judging, host, gpu, item, usual);
+        look_for_unread_links(judging, host, gpu, usual);
+    }
     json_decref(gpus);
 }
 
@@ -227,10 +242,11 @@ static void suspect_host(struct judging *judging, const json_t *host, enum cause
 static void compare_with_other_cpu(struct judging *judging, const json_t *host, const json_t *others)
 {
     struct usual usual = usual_of(others, false);
-    usual.hosts = LEAST_HOSTS - 1;
-    suspect_host(judging, host, CAUSE_INVENTORY,
-                 phrase("%s, where most have %s", field_text(host, "devices.cpu.name", "an unknown CPU"),
-                        field_text(json_array_get(others, 0), "devices.cpu.name", "an unknown CPU")));
+    const char *own = field_text(host, "devices.cpu.name", NULL),
+               *theirs = field_text(json_array_get(others, 0), "devices.cpu.name", NULL);
+    usual.of_other_cpu = own && theirs;
+    if (usual.of_other_cpu)
+        suspect_host(judging, host, CAUSE_INVENTORY, phrase("%s, where most have %s", own, theirs));
     hold_host(judging, host, &usual);
     usual_free(&usual);
 }
@@ -253,6 +269,12 @@ static json_t *least_of_host(const json_t *host, enum item item)
     return least;
 }
 
+/* Smaller designs have half the GPUs or fewer. So 7 beside 8 is a loss, however many hosts share it. */
+static bool has_lost_gpus(const json_t *count, const json_t *most)
+{
+    return falls_short(count, most, GPUS) && 2 * json_integer_value(count) > json_integer_value(most);
+}
+
 /* A fault that half the hosts have is the usual thing, so it shows only against the best quarter. */
 static void look_for_common_fault(struct judging *judging, const json_t *hosts, enum item item,
                                   const struct usual *usual)
@@ -263,13 +285,16 @@ static void look_for_common_fault(struct judging *judging, const json_t *hosts, 
         count += (known[count] = values[host_index] = least_of_host(host, item)) != NULL;
     qsort((void *)known, count, sizeof(json_t *), by_value);
     struct usual best = {.gpu_name = usual->gpu_name, .holders = "other hosts have"};
-    best.values[item] = count >= LEAST_HOSTS ? known[3 * count / 4] : NULL;
-    FOR_EACH_ITEM (host, best.values[item] ? hosts : NULL) {
+    FOR_EACH_ITEM (host, count >= LEAST_HOSTS ? hosts : NULL) {
         const json_t *value = values[host_index];
-        if (value && falls_short(value, best.values[item], item) &&
-            !(usual->values[item] && falls_short(value, usual->values[item], item)))
-            suspect_host(judging, host, item == GPUS ? CAUSE_MISSING : CAUSE_INVENTORY,
-                         describe(value, item, &best));
+        if (!value || (usual->values[item] && falls_short(value, usual->values[item], item)))
+            continue;
+        bool certain = item == GPUS && has_lost_gpus(value, known[count - 1]);
+        best.values[item] = known[certain ? count - 1 : 3 * count / 4];
+        if (falls_short(value, best.values[item], item))
+            give_verdict(judging, open_host_verdict(judging, host, NULL, "the inventory"),
+                         item == GPUS ? CAUSE_MISSING : CAUSE_INVENTORY,
+                         certain ? VERDICT_BAD : VERDICT_SUSPECT, describe(value, item, &best).text);
     }
     while (count--)
         json_decref(known[count]);

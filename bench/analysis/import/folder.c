@@ -78,26 +78,6 @@ static json_t *load_large_records(struct folder folder)
     return by_path;
 }
 
-static bool load_records(const struct folder *folder, struct error *err)
-{
-    json_t *large = load_large_records(*folder);
-    bool loaded = true;
-    for (size_t i = 0; loaded && i < json_array_size(folder->paths); i++) {
-        const char *path = json_string_value(json_array_get(folder->paths, i));
-        bool broken;
-        if (json_object_get(large, path))
-            json_array_extend(folder->records, json_object_get(large, path));
-        else if (!has_json_name(path) || load_file(folder, path, &broken, err))
-            continue;
-        else if (folder->left_out)
-            json_array_append_new(folder->left_out, describe_left_out(path, broken, err));
-        else
-            loaded = false;
-    }
-    json_decref(large);
-    return loaded;
-}
-
 /* "node#.log" for "logs/node17.log" */
 static struct phrase name_pattern(const char *path)
 {
@@ -109,7 +89,42 @@ static struct phrase name_pattern(const char *path)
     return pattern;
 }
 
-/* A file that is numbered like the logs, but is none, is from a node whose job did not start. */
+/* A file that is numbered like those that loaded, but did not load, is from a node that failed to write it.
+ */
+static void leave_out(const struct folder *folder, json_t *files, const json_t *patterns)
+{
+    FOR_EACH_ITEM (file, files)
+        if (json_object_get(patterns, name_pattern(field_text(file, "path", "")).text))
+            put_flag(file, "broken", true);
+    json_array_extend(folder->left_out, files);
+}
+
+static bool load_records(const struct folder *folder, struct error *err)
+{
+    json_t *large = load_large_records(*folder), *patterns = json_object(), *others = json_array();
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < json_array_size(folder->paths); i++) {
+        const char *path = json_string_value(json_array_get(folder->paths, i));
+        bool broken;
+        if (!has_json_name(path))
+            continue;
+        if (json_object_get(large, path))
+            json_array_extend(folder->records, json_object_get(large, path));
+        else if (load_file(folder, path, &broken, err))
+            put_flag(patterns, name_pattern(path).text, true);
+        else if (folder->left_out)
+            json_array_append_new(others, describe_left_out(path, broken, err));
+        else
+            loaded = false;
+    }
+    if (folder->left_out)
+        leave_out(folder, others, patterns);
+    json_decref(others);
+    json_decref(patterns);
+    json_decref(large);
+    return loaded;
+}
+
 static void load_logs(const struct folder *folder)
 {
     json_t *patterns = json_object(), *others = json_array();
@@ -124,10 +139,8 @@ static void load_logs(const struct folder *folder)
         else
             json_array_append_new(others, describe_left_out(path, broken, &err));
     }
-    FOR_EACH_ITEM (file, others)
-        put_flag(file, "broken", json_object_get(patterns, name_pattern(field_text(file, "path", "")).text));
     if (json_object_size(patterns))
-        json_array_extend(folder->left_out, others);
+        leave_out(folder, others, patterns);
     json_decref(patterns);
     json_decref(others);
 }
