@@ -24,6 +24,20 @@ static void print_distinct(const json_t *results, size_t first, size_t end, cons
             printf("%s%s", i == first ? " " : ", ", field_text(json_array_get(results, i), key, ""));
 }
 
+/* Where `native` ran, the line must not say that the whole benchmark was skipped. */
+static void print_variants(const json_t *results, size_t first, size_t end)
+{
+    json_t *variants = json_object();
+    for (size_t i = first; i < end; i++)
+        put_flag(variants, result_at(results, i).variant, true);
+    struct phrase names = {""};
+    FOR_EACH_KEY (variant, variants)
+        phrase_add(&names, ", ", "%s", variant);
+    if (!json_object_get(variants, "native"))
+        printf(" (%s)", names.text);
+    json_decref(variants);
+}
+
 static size_t print_skipped_line(const json_t *record, const json_t *skipped, size_t first)
 {
     struct result result = result_at(skipped, first);
@@ -34,8 +48,7 @@ static size_t print_skipped_line(const json_t *record, const json_t *skipped, si
         one_reason = one_reason && same_field(result.json, json_array_get(skipped, end), "reason");
     printf("%s skips", devices_label(result.device).text);
     print_distinct(skipped, first, end, "benchmark");
-    if (end == first + 1 && strcmp(result.variant, "native") != 0)
-        printf(" (%s)", result.variant);
+    print_variants(skipped, first, end);
     if (one_reason) {
         printf(": %s%s%s\n", result.reason ? result.reason : "", result.hint ? "; " : "",
                result.hint ? result.hint : "");

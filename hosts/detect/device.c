@@ -57,10 +57,7 @@ static void put_bandwidth(json_t *device, const struct device_info *info)
     put_number(bandwidth, "clock_hz", info->integrated ? NAN : if_positive(info->memory_clock_hz));
     put_count(bandwidth, "bus_bits", if_positive(info->memory_bus_bits));
     put_number(bandwidth, "bytes_per_second", peak);
-    put_text(bandwidth, "source",
-             isnan(peak)        ? NULL
-             : info->integrated ? "data sheet, as recalled"
-                                : "driver");
+    put_text(bandwidth, "source", isnan(peak) ? NULL : info->integrated ? "data sheet, unchecked" : "driver");
     free(board);
 }
 

@@ -22,7 +22,7 @@ struct cpu_row {
 #define BY_NAME(start) start, 0, NULL
 #define LISTS "TOP500 entries with this core"
 #define BLIS "BLIS's performance notes"
-#define RECALLED "the vendor's optimization guide, as recalled"
+#define RECALLED "the vendor's optimization guide, unchecked"
 
 // clang-format off
 static const struct cpu_row rows[] = {
@@ -64,8 +64,8 @@ static const struct cpu_row rows[] = {
     {ARM(0x41), "D87", "Cortex-A725", 8, 128, 0, RECALLED},
     {ARM(0x41), "D85", "Cortex-X925", 24, 128, 0, RECALLED},
     {ARM(0x46), "001", "A64FX", 32, 512, CONFIRMED, "Fugaku's published peak"},
-    {ARM(0x61), "022 024 028 032 034 038", "Apple M E-core", 8, 128, 0, "published measurements, as recalled"},
-    {ARM(0x61), "023 025 029 033 035 039", "Apple M P-core", 16, 128, 0, "published measurements, as recalled"},
+    {ARM(0x61), "022 024 028 032 034 038", "Apple M E-core", 8, 128, 0, "published measurements, unchecked"},
+    {ARM(0x61), "023 025 029 033 035 039", "Apple M P-core", 16, 128, 0, "published measurements, unchecked"},
     {BY_NAME("POWER9"), "POWER9", 8, 128, 0, RECALLED},
 };
 // clang-format on

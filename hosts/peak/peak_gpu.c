@@ -24,8 +24,8 @@ struct gpu_row {
 };
 
 #define GUIDE "CUDA C++ Programming Guide, instruction throughput"
-#define RECALLED "NVIDIA's architecture white paper, as recalled"
-#define RADEON "AMD's Radeon specifications, as recalled"
+#define RECALLED "NVIDIA's architecture white paper, unchecked"
+#define RADEON "AMD's Radeon specifications, unchecked"
 #define RADEON_PAIRS RADEON "; a core is a pair of CUs"
 
 // clang-format off
@@ -50,7 +50,7 @@ static const struct gpu_row nvidia[] = {
     {75, NULL, "Turing",                 {4,   128, 0,   0,    1024, 0,    0,     2048}, ALL, "Quadro RTX 6000's published peaks"},
     {80, NULL, "Ampere",                 {64,  128, 128, 1024, 2048, 2048, 0,     4096}, ALL, "A100's published peaks"},
     {86, "GeForce", "Ampere",            {4,   256, 0,   256,  512,  512,  0,     2048}, ALL, "RTX 3090's published peaks"},
-    {86, "A10G", "Ampere",               {4,   256, 0,   256,  512,  512,  0,     1024}, NONE, "A10G's data sheet, as recalled"},
+    {86, "A10G", "Ampere",               {4,   256, 0,   256,  512,  512,  0,     1024}, NONE, "A10G's data sheet, unchecked"},
     {86, NULL, "Ampere",                 {4,   256, 0,   512,  1024, 1024, 0,     2048}, ALL & ~ONLY(INT8), "RTX A6000's published peaks"},
     {89, "GeForce", "Ada Lovelace",      {4,   256, 0,   256,  512,  512,  1024,  2048}, ALL, "RTX 4090's published peaks"},
     {89, "L40S", "Ada Lovelace",         {4,   256, 0,   512,  1024, 1024, 2048,  2048}, VECTORS | ONLY(INT8), "RTX 4090's published peaks"},
@@ -71,22 +71,22 @@ static const struct gpu_row nvidia[] = {
 /* Per compute unit as OpenCL counts them: on Intel, a vector engine. On RDNA, AMD's driver counts pairs of CUs and
  * Mesa's single ones; only the first gives a name with "(gfx". */
 static const struct gpu_row others[] = {
-    {0, "gfx908", "CDNA",                {64,  128}, NONE, "AMD's MI100 data sheet, as recalled"},
+    {0, "gfx908", "CDNA",                {64,  128}, NONE, "AMD's MI100 data sheet, unchecked"},
     {0, "gfx90a", "CDNA 2",              {128, 256, 256}, ALL, "ROCm's MI250 documentation; packed FP32"},
     {0, "gfx940|gfx941|gfx942", "CDNA 3", {128, 256, 256}, ALL, "ROCm's MI300 documentation"},
-    {0, "gfx950", "CDNA 4",              {128, 256, 128}, NONE, "AMD's MI355X data sheet, as recalled"},
+    {0, "gfx950", "CDNA 4",              {128, 256, 128}, NONE, "AMD's MI355X data sheet, unchecked"},
     {0, "Radeon VII", "GCN 5",           {32,  128}, NONE, RADEON},
-    {0, "gfx906", "GCN 5",               {64,  128}, NONE, "AMD's MI50 data sheet, as recalled"},
+    {0, "gfx906", "GCN 5",               {64,  128}, NONE, "AMD's MI50 data sheet, unchecked"},
     {0, "gfx900", "GCN 5",               {8,   128}, NONE, RADEON},
     {0, "gfx803", "GCN 4",               {8,   128}, NONE, RADEON},
     {0, "(gfx101", "RDNA",               {16,  256}, NONE, RADEON_PAIRS},
     {0, "(gfx103", "RDNA 2",             {16,  256}, NONE, RADEON_PAIRS},
     {0, "(gfx110|(gfx115", "RDNA 3",     {UNKNOWN, 512}, NONE, RADEON_PAIRS},
     {0, "(gfx120", "RDNA 4",             {UNKNOWN, 512}, NONE, RADEON_PAIRS},
-    {0, "Data Center GPU Max", "Xe-HPC", {32,  32}, NONE, "Intel's oneAPI optimization guide, as recalled"},
-    {0, "Arc(TM) A", "Xe-HPG",           {0,   16}, NONE, "Intel's oneAPI optimization guide, as recalled"},
-    {0, "Arc(TM) B", "Xe2-HPG",          {UNKNOWN, 32}, NONE, "Intel's oneAPI optimization guide, as recalled"},
-    {0, "Iris(R) Xe", "Xe-LP",           {0,   16}, NONE, "Intel's oneAPI optimization guide, as recalled"},
+    {0, "Data Center GPU Max", "Xe-HPC", {32,  32}, NONE, "Intel's oneAPI optimization guide, unchecked"},
+    {0, "Arc(TM) A", "Xe-HPG",           {0,   16}, NONE, "Intel's oneAPI optimization guide, unchecked"},
+    {0, "Arc(TM) B", "Xe2-HPG",          {UNKNOWN, 32}, NONE, "Intel's oneAPI optimization guide, unchecked"},
+    {0, "Iris(R) Xe", "Xe-LP",           {0,   16}, NONE, "Intel's oneAPI optimization guide, unchecked"},
 };
 // clang-format on
 

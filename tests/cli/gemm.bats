@@ -51,6 +51,8 @@ gemm() {
     holds '[.results[:3][].status] == ["passed", "passed", "failed"] and (.results[2].hint | test("--moduli 18"))'
     run -0 env FLOPMARK_FAKE=1 flopmark run gemm --device fake:0 --precision fp64 --size 80 --binades 16 --time 1s
     contains "$output" "fake:0 skips gemm (vendor-emulated): "
+    run -0 flopmark run gemm --device cpu --precision fp64 --size 80 --variant native,emulated,vendor-emulated --time 0.3s
+    contains "$output" "cpu skips gemm (emulated, vendor-emulated): "
     run -2 flopmark run gemm --binades 25
     contains "$output" "--binades"
     run -2 flopmark run linpack --variant emulated --moduli 16

@@ -87,8 +87,8 @@ start_and_stall() {
 
 @test "a worker that hangs dies with a parent that is killed" {
     start_and_stall
-    has_worker() { [ "$(session_processes "$pid" | wc -l)" = 2 ]; }
-    eventually has_worker
+    has_workers() { [ "$(session_processes "$pid" | wc -l)" = 3 ]; } # the other GPU's waits for the next benchmark
+    eventually has_workers
     kill -KILL "$pid"
     finish
     holds '.complete == false and (.results | length) == 2' results/*.json

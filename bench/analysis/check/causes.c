@@ -57,7 +57,7 @@ const struct cause_text cause_texts[CAUSE_COUNT] = {
     [CAUSE_CHANGED] = {"changed", "slow, and the set-up has changed",
                        "undo the change, and run again to see whether it is the cause"},
     [CAUSE_STEP] = {"step", "a lasting step down",
-                    "undo what changed then; to accept the new rate, move the older records away"},
+                    "find what changed on that day; to accept the new rate, move the older records away"},
     [CAUSE_MISSING_HOST] = {"missing_host", "a host has no record",
                             "read the job's log, and see whether the host is up ('sinfo -R')"},
     [CAUSE_MISSING] = {"missing_device", "a device is missing", "run 'flopmark info' there, and read dmesg"},
