@@ -1,8 +1,8 @@
 /* The LU steps that allocate, make and move entries. */
 #include "kernels/opencl/lu.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define ENTRY_BYTES ((int64_t)sizeof(double))
 #define LARGEST_SLAB_BYTES (2 * GIB - 1) /* offsets then fit 32 bits, in CLBlast and in drivers' copies */
@@ -119,7 +119,7 @@ static struct matrix *allocate(struct device *device, const struct lu_shape *sha
     *a = plan(device, shape);
     a->choice = choice;
     if (choice.library_wins)
-        strcpy(device->update_kernel, blas_name(PRECISION_FP64));
+        snprintf(device->update_kernel, sizeof device->update_kernel, "%s", blas_name(PRECISION_FP64));
     else
         name_tiling(choice.tiling, device->update_kernel, sizeof device->update_kernel);
     a->slabs = must_allocate((size_t)slab_count(a) + 1, sizeof(cl_mem));
