@@ -11,7 +11,7 @@
 
 #define WORKSPACE_ALLOWED 0.08 /* beside a matrix that fills the device, as a part of the matrix */
 #define FULL_DEVICE 0.8        /* of its memory, in a rank's share of the matrix */
-#define ROOMY 1.2              /* times a matrix: a device that it fills, but with room for the workspace */
+#define AMPLE_BYTES (INT64_C(1) << 52)
 
 enum { N_LIMIT = 1 << 28, TOP_RUNGS_APART = 65536, BLOCKS_PER_SIDE = 11, FEW_HOST_BLOCKS = 8 };
 
@@ -308,18 +308,17 @@ int64_t lu_widest_block(const struct lu_setup *setup, int64_t n)
     return widest;
 }
 
-int64_t lu_widest_given_room(const struct lu_setup *setup, int64_t n)
+int64_t lu_widest_in_ample_memory(const struct lu_setup *setup, int64_t n)
 {
-    double share = lu_matrix_bytes(setup->arithmetic, n) / (is_cyclic(setup) ? lu_rank_count(setup) : 1);
     struct lu_device *devices = must_allocate(setup->device_count, sizeof *devices);
-    struct lu_setup roomy = *setup;
-    roomy.devices = devices;
     for (int i = 0; i < setup->device_count; i++) {
         devices[i] = setup->devices[i];
-        devices[i].free_bytes = max64(devices[i].free_bytes, (int64_t)(ROOMY * share));
-        roomy.host_free_bytes += devices[i].free_bytes;
+        devices[i].free_bytes = AMPLE_BYTES;
     }
-    int64_t widest = lu_widest_block(&roomy, n);
+    struct lu_setup ample = *setup;
+    ample.devices = devices;
+    ample.host_free_bytes = AMPLE_BYTES;
+    int64_t widest = lu_widest_block(&ample, n);
     free(devices);
     return widest;
 }

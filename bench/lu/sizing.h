@@ -45,8 +45,8 @@ const struct lu_tuning *lu_tuning_for(const struct lu_setup *setup, int64_t n);
 bool lu_blocking_fitted(const struct lu_setup *setup, int64_t n, struct lu_blocking *blocking);
 /* Of that blocking; 0 if the matrix does not fit. */
 int64_t lu_widest_block(const struct lu_setup *setup, int64_t n);
-/* What it would be if every device had room for the usual workspace. */
-int64_t lu_widest_given_room(const struct lu_setup *setup, int64_t n);
+/* What it would be if no memory were short. */
+int64_t lu_widest_in_ample_memory(const struct lu_setup *setup, int64_t n);
 bool lu_fits(const struct lu_setup *setup, int64_t n);
 /* 0 if none does. `fits` holds for every order below one for which it holds. */
 int64_t lu_largest_n(bool (*fits)(const void *context, int64_t n), const void *context);

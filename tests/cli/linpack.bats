@@ -135,10 +135,12 @@ linpack() {
 }
 
 @test "blocks that a memory cap narrowed are set beside the default ones" {
-    FLOPMARK_FAKE=1 run -0 --separate-stderr flopmark run linpack --device fake:0 --size 1000 --device-memory 8.4MB \
-        --variant native --repeat 1 --time 0.3s --json
-    holds '.results[0] | .narrowed_for_memory and .parameters.streamed_columns == null and
-        .default_block > .parameters.block and .ledger.default_gemms[0].parameters.block == .default_block'
+    for cap in 8.4MB 9.2MB; do # with the second, only the limit on working space narrows them
+        FLOPMARK_FAKE=1 run -0 --separate-stderr flopmark run linpack --device fake:0 --size 1000 --device-memory "$cap" \
+            --variant native --repeat 1 --time 0.3s --json
+        holds '.results[0] | .narrowed_for_memory and .parameters.streamed_columns == null and
+            .default_block == 64 and .parameters.block < 64 and .ledger.default_gemms[0].parameters.block == 64'
+    done
 }
 
 @test "the search for cliffs lists each size against the first, and names a slow or failed one" {

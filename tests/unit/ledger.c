@@ -92,9 +92,9 @@ TEST(a_short_memory_is_named_and_no_larger_size_is_advised)
     json_t *result = ledger_with(narrowed, "[{\"value\": 75}]", "[{\"value\": 85}]", 0);
     assert_near(loss(result, "block"), 0.10, 1e-12);
     assert_contains(field_text(result, "ledger.summary", ""),
-                    "memory leaves room only for NB = 256; NB = 768 needs a smaller N, or more memory");
+                    "NB is only 256, to save memory; NB = 768 needs a smaller N, or more memory");
     assert_contains(field_text(result, "ledger.summary", ""),
-                    "Another 10.0% is the NB = 256 that memory leaves room for");
+                    "Another 10.0% is the NB = 256 that saves memory");
     json_decref(result);
 
     result = ledger_of("{\"value\": 65, \"peak\": 100, \"seconds\": 1, \"default_block\": 512,"

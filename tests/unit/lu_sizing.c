@@ -109,15 +109,15 @@ TEST(only_a_short_memory_narrows_the_blocks)
     struct lu_device device = card(CARD_BYTES, 0);
     struct lu_setup setup = setup_of(&device, 1);
     assert_int_equal(lu_widest_block(&setup, order), order / 16);
-    assert_int_equal(lu_widest_given_room(&setup, order), order / 16);
+    assert_int_equal(lu_widest_in_ample_memory(&setup, order), order / 16);
 
     device.free_bytes = matrix / 100 * 112; /* three panels of 640 are 7.8% of the matrix */
     assert_int_equal(lu_widest_block(&setup, order), 640);
-    assert_int_equal(lu_widest_given_room(&setup, order), 640);
+    assert_int_equal(lu_widest_in_ample_memory(&setup, order), order / 16);
 
     device.free_bytes = matrix / 100 * 102;
     assert_int_equal(lu_widest_block(&setup, order), 128);
-    assert_int_equal(lu_widest_given_room(&setup, order), 640);
+    assert_int_equal(lu_widest_in_ample_memory(&setup, order), order / 16);
 }
 
 TEST(a_matrix_that_just_misses_streams_little)

@@ -129,7 +129,7 @@ static void add_block_loss(json_t *losses, const json_t *result, double fraction
 {
     double block = field_number(result, "parameters.block");
     struct phrase text = was_narrowed(result)
-                             ? phrase("the NB = %.0f that memory leaves room for, which slows GEMM", block)
+                             ? phrase("the NB = %.0f that saves memory, which slows GEMM", block)
                              : phrase("the chosen NB = %.0f, which slows GEMM", block);
     add_loss(losses, "block", fraction, text.text, advise_default_block(result).text);
 }
@@ -151,7 +151,7 @@ static struct phrase advise_on_rest(const json_t *result)
     if (was_streamed(result))
         return phrase("an N that fits on the device would help, or " MORE_MEMORY);
     if (was_narrowed(result))
-        return phrase("memory leaves room only for NB = %.0f; %s", block, advise_default_block(result).text);
+        return phrase("NB is only %.0f, to save memory; %s", block, advise_default_block(result).text);
     if (block >= 2 * usual)
         return phrase("NB = %.0f, as chosen, is too wide for this N; %s", block,
                       advise_default_block(result).text);

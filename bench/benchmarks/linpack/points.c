@@ -91,8 +91,8 @@ static void describe_default_block(struct point *point, struct lu_setup setup, i
         if (usual > 0 && usual != widest)
             put_integer(point->fields, "default_block", usual);
     } else if (setup.arithmetic == LU_NATIVE) {
-        int64_t usual = lu_widest_given_room(&setup, n);
-        if (usual > widest)
+        int64_t usual = lu_widest_in_ample_memory(&setup, n);
+        if (usual >= 2 * widest) /* less costs too little to advise a smaller N for it */
             put_all(point->fields,
                     json_pack("{sI sb}", "default_block", (json_int_t)usual, "narrowed_for_memory", true));
     }
