@@ -11,9 +11,11 @@
 
 #define WORKSPACE_ALLOWED 0.08 /* beside a matrix that fills the device, as a part of the matrix */
 #define FULL_DEVICE 0.8        /* of its memory, in a rank's share of the matrix */
+#define WHOLE_REHEARSAL_SECONDS 8.0
 #define AMPLE_BYTES (INT64_C(1) << 52)
 
 enum { N_LIMIT = 1 << 28, TOP_RUNGS_APART = 65536, BLOCKS_PER_SIDE = 11, FEW_HOST_BLOCKS = 8 };
+enum { LARGEST_REHEARSAL = 8192, LARGEST_MIXED_REHEARSAL = 65536 };
 
 static const int64_t ladder[] = {256,   512,   1024,   2048,   3072,   4096,   6144,   8192,  10240,
                                  12288, 16384, 20480,  24576,  28672,  32768,  40960,  49152, 65536,
@@ -360,4 +362,15 @@ int64_t lu_n_for_fraction(const struct lu_setup *setup, double fraction)
     int64_t n = (int64_t)sqrt(fraction * fast_free_bytes(setup) / lu_matrix_bytes(setup->arithmetic, 1));
     n = min64(max64(n, 1), lu_largest_fitting(&resident));
     return n >= 16384 ? n / 128 * 128 : n; /* whole tiles, for under 2% of the memory */
+}
+
+/* A GPU loads each kernel when it is first used. In mixed precision each size has kernels of its own, so a
+ * solve that is short enough for that to show is rehearsed whole. */
+int64_t lu_next_rehearsal(const struct lu_setup *setup, int64_t n, struct lu_rehearsal last)
+{
+    if (setup->arithmetic != LU_MIXED || setup->devices->kind != DEVICE_GPU)
+        return last.n > 0 ? 0 : min64(divide_up(n, 4), LARGEST_REHEARSAL);
+    if (last.n == 0)
+        return min64(divide_up(n, 2), LARGEST_MIXED_REHEARSAL);
+    return last.n < n && last.seconds * lu_flops(n) / lu_flops(last.n) <= WHOLE_REHEARSAL_SECONDS ? n : 0;
 }

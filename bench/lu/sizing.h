@@ -54,6 +54,14 @@ int64_t lu_largest_fitting(const struct lu_setup *setup);
 /* The order whose matrix takes this part of the fast devices' free memory, or the largest that fits. */
 int64_t lu_n_for_fraction(const struct lu_setup *setup, double fraction);
 
+struct lu_rehearsal {
+    int64_t n;
+    double seconds;
+};
+
+/* The order of the next untimed solve before a long one of order n, or 0. `last` is all 0 at first. */
+int64_t lu_next_rehearsal(const struct lu_setup *setup, int64_t n, struct lu_rehearsal last);
+
 /* Default sizes come from one ladder, so that like machines pick like sizes. 0 below its foot. */
 int64_t lu_ladder_below(int64_t n);
 

@@ -162,6 +162,19 @@ TEST(a_cpu_beside_a_fast_card_gets_work_that_it_can_keep_up_with)
     lu_blocking_release(&blocking);
 }
 
+TEST(a_short_mixed_solve_is_rehearsed_whole)
+{
+    struct lu_device device = card(CARD_BYTES, 0);
+    struct lu_setup setup = setup_of(&device, 1);
+    assert_int_equal(lu_next_rehearsal(&setup, 131072, (struct lu_rehearsal){0}), 8192);
+    assert_int_equal(lu_next_rehearsal(&setup, 131072, (struct lu_rehearsal){8192, 1e-4}), 0);
+    setup.arithmetic = LU_MIXED;
+    assert_int_equal(lu_next_rehearsal(&setup, 131072, (struct lu_rehearsal){0}), 65536);
+    assert_int_equal(lu_next_rehearsal(&setup, 131072, (struct lu_rehearsal){65536, 0.5}), 131072);
+    assert_int_equal(lu_next_rehearsal(&setup, 131072, (struct lu_rehearsal){65536, 5}), 0);
+    assert_int_equal(lu_next_rehearsal(&setup, 131072, (struct lu_rehearsal){131072, 2.5}), 0);
+}
+
 TEST(the_ladder_holds_the_usual_sizes_and_has_no_top)
 {
     const int64_t usual[] = {8192, 16384, 32768, 65536, 81920, 94208};
@@ -182,6 +195,7 @@ int main(void)
         cmocka_unit_test(a_matrix_that_just_misses_streams_little),
         cmocka_unit_test(unequal_cards_get_unequal_shares),
         cmocka_unit_test(a_cpu_beside_a_fast_card_gets_work_that_it_can_keep_up_with),
+        cmocka_unit_test(a_short_mixed_solve_is_rehearsed_whole),
         cmocka_unit_test(the_ladder_holds_the_usual_sizes_and_has_no_top),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

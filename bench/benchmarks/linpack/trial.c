@@ -11,8 +11,6 @@
 #include "common/base.h"
 #include "common/json.h"
 
-enum { LARGEST_REHEARSAL = 8192, LARGEST_MIXED_REHEARSAL = 65536 };
-
 static bool allocate(struct trial *trial, struct error *err)
 {
     const struct linpack_settings *settings = trial->point->settings;
@@ -22,25 +20,16 @@ static bool allocate(struct trial *trial, struct error *err)
     return lu_problem_open(trial->state, &setup, generator, settings->variant == VARIANT_VENDOR, err);
 }
 
-/* A GPU loads each kernel when it is first used. In mixed precision, a small solve would use too few of them.
- */
-static int64_t rehearsal_order(const struct lu_setup *setup, int64_t n)
-{
-    if (setup->arithmetic == LU_MIXED && setup->devices->kind == DEVICE_GPU)
-        return min64(divide_up(n, 2), LARGEST_MIXED_REHEARSAL);
-    return min64(divide_up(n, 4), LARGEST_REHEARSAL);
-}
-
-/* The small system comes first, because the large one may leave no room for it. */
+/* Rehearsals come first, because the real system may leave no room for them. */
 static bool rehearse_and_allocate(struct trial *trial, struct error *err)
 {
     const struct linpack_settings *settings = trial->point->settings;
     struct lu_setup setup = linpack_setup(trial->job->state, settings->variant);
-    int64_t n = rehearsal_order(&setup, settings->n);
-    double seconds;
-    if (!settings->memo->rehearsed &&
-        !lu_rehearse(&setup, n, settings->variant == VARIANT_VENDOR, &seconds, err))
-        return false;
+    struct lu_rehearsal rehearsal = {0};
+    while (!settings->memo->rehearsed &&
+           (rehearsal.n = lu_next_rehearsal(&setup, settings->n, rehearsal)) > 0)
+        if (!lu_rehearse(&setup, rehearsal.n, settings->variant == VARIANT_VENDOR, &rehearsal.seconds, err))
+            return false;
     settings->memo->rehearsed = true;
     return allocate(trial, err);
 }
