@@ -8,6 +8,7 @@
 #include "common/base.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "common/words.h"
 
 /* Those with one reason share a line, and so do precisions that nobody asked for. */
 static bool shares_line(const json_t *record, const json_t *first, const json_t *other)
@@ -27,14 +28,17 @@ static void print_distinct(const json_t *results, size_t first, size_t end, cons
 /* Where `native` ran, the line must not say that the whole benchmark was skipped. */
 static void print_variants(const json_t *results, size_t first, size_t end)
 {
-    json_t *variants = json_object();
-    for (size_t i = first; i < end; i++)
-        put_flag(variants, result_at(results, i).variant, true);
-    struct phrase names = {""};
-    FOR_EACH_KEY (variant, variants)
-        phrase_add(&names, ", ", "%s", variant);
-    if (!json_object_get(variants, "native"))
-        printf(" (%s)", names.text);
+    json_t *variants = json_array();
+    bool has_native = false;
+    for (size_t i = first; i < end; i++) {
+        const char *variant = result_at(results, i).variant;
+        append_once(variants, variant);
+        has_native |= strcmp(variant, "native") == 0;
+    }
+    char *names = join_words(variants, ", ");
+    if (!has_native)
+        printf(" (%s)", names);
+    free(names);
     json_decref(variants);
 }
 

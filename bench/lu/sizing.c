@@ -229,9 +229,10 @@ static bool fit_out_of_core(const struct lu_setup *setup, int64_t n, struct lu_a
 {
     int64_t width = streaming_width(setup, n, advice);
     *blocking = lu_blocking_start(setup->arithmetic, n);
-    do
+    do {
         lu_blocking_append(blocking, width, 0);
-    while (!fits_beside(setup, n, width, ++blocking->host_blocks) && lu_blocking_remaining(blocking) > 0);
+        blocking->host_blocks++;
+    } while (!fits_beside(setup, n, width, blocking->host_blocks) && lu_blocking_remaining(blocking) > 0);
     advice.widest = min64(advice.widest, width);
     lu_blocking_fill(blocking, advice);
     if (isfinite(blocking_bytes(setup, blocking)))

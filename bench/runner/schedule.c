@@ -98,7 +98,7 @@ static void run_lineup(struct session *session, const struct lineup *lineup, dou
         double weight = weight_from(session, lineup, b);
         double least = benchmark->weight >= HEADLINE_WEIGHT ? fair : LEAST_SHARE * fair;
         double pace = fmin(fmax((deadline - monotonic_seconds()) / weight, least), MOST_SHARE * fair);
-        /* A driver sets up one process's GPU at a time, so a node would wait long for new workers. In turns,
+        /* Workers that start together hold each other up: eight on one card take 10 s. In turns,
          * one that is kept would make its GPU look busy to the others. */
         able.keeps_workers = lineup->sets[0]->like && !takes_turns(&able, benchmark);
         if (!able.keeps_workers)

@@ -79,8 +79,8 @@ struct listener {
 struct assignment {
     json_t *request;
     struct listener *listener;
-    struct worker
-        *kept; /* optional: a worker that is there takes the task, and one that ends well is left there */
+    /* Optional. A worker that is there takes the task, and one that ends well is left there. */
+    struct worker *kept;
     enum ending ending; /* of its last worker */
     struct error how;
 };
