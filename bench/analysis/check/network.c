@@ -86,13 +86,12 @@ static void set_limits(const struct network *network, double part)
         return;
     double *fastest = must_allocate((size_t)network->pairs.ends, sizeof *fastest), usual = items->usual;
     FOR_EACH_ITEM (entry, network->entries) {
-        int place = place_of(network, entry);
+        int place = items[entry_index].place = place_of(network, entry);
         fastest[place] = fmax(fastest[place], items[entry_index].speed);
     }
-    FOR_EACH_ITEM (entry, network->entries) {
-        int place = place_of(network, entry);
-        items[entry_index].family =
-            fastest[place] < usual && fastest[place] > GROSS_PART * usual ? place + 1 : 0;
+    for (struct pair *pair = items; pair < items + network->pairs.count; pair++) {
+        double speed = fastest[pair->place];
+        pair->family = speed < usual && speed > GROSS_PART * usual ? pair->place + 1 : 0;
     }
     pairs_set_limits(network->pairs, part);
     free(fastest);

@@ -118,7 +118,7 @@ static double few_of(struct pairs pairs)
 
 /* Of a host or an end, over the pairs that have no blame yet. */
 struct party {
-    int pairs, slow, fine, partner;
+    int pairs, slow, fine, partner, place;
     int witnesses; /* its slow pairs with a partner that is no suspect */
     bool has_partners, guilty;
     double slow_parts, best;
@@ -129,8 +129,11 @@ static bool is_suspect(const struct party *party)
     return party->has_partners && !party->fine && 2 * party->slow > party->pairs;
 }
 
-static void count_pair(struct party *party, const struct pair *pair, int partner)
+static void count_pair(struct party *parties, const struct pair *pair, enum blame level, int side)
 {
+    struct party *party = &parties[pair->at[level][side]];
+    int partner = pair->at[BLAME_HOST][!side];
+    party->place = level == BLAME_END ? pair->place : 0;
     party->has_partners |= party->pairs++ && partner != party->partner;
     party->partner = partner;
     party->fine += is_fine(pair);
@@ -139,17 +142,23 @@ static void count_pair(struct party *party, const struct pair *pair, int partner
     party->slow_parts += is_slow(pair) ? part_of_usual(pair) : 0;
 }
 
-/* Where the usual pair crosses a slower uplink, most hosts do far better with their neighbours. One that
+/* Where the usual pair crosses a slower uplink, most parties do far better with their neighbours. One that
  * reaches only the usual speed even there has not shown that it works. */
 static void doubt_fine_pairs(struct party *parties, int count)
 {
     double *bests = must_allocate((size_t)count, sizeof *bests);
-    for (int i = 0; i < count; i++)
-        bests[i] = parties[i].best;
-    double usual_best = count ? stats_median(bests, (size_t)count) : 0;
-    for (int i = 0; i < count; i++)
-        if (parties[i].best < SURELY_SLOW * usual_best)
-            parties[i].fine = 0;
+    for (int place = 0, last = 0; place <= last; place++) {
+        size_t alike = 0;
+        for (struct party *party = parties; party < parties + count; party++) {
+            last = (int)max64(last, party->place);
+            if (party->place == place)
+                bests[alike++] = party->best;
+        }
+        double usual_best = alike ? stats_median(bests, alike) : 0;
+        for (struct party *party = parties; party < parties + count; party++)
+            if (party->place == place && party->best < SURELY_SLOW * usual_best)
+                party->fine = 0;
+    }
     free(bests);
 }
 
@@ -164,9 +173,8 @@ static void blame_parties(struct pairs pairs, enum blame level, int count, struc
     struct party *parties = must_allocate((size_t)count, sizeof *parties);
     FOR_EACH_UNBLAMED (pair, pairs)
         for (int side = 0; side < 2; side++)
-            count_pair(&parties[pair->at[level][side]], pair, pair->at[BLAME_HOST][!side]);
-    if (level == BLAME_HOST)
-        doubt_fine_pairs(parties, count);
+            count_pair(parties, pair, level, side);
+    doubt_fine_pairs(parties, count);
     FOR_EACH_UNBLAMED (pair, pairs) {
         struct party *one = &parties[pair->at[level][0]], *other = &parties[pair->at[level][1]];
         if (!is_suspect(one) && !is_suspect(other))

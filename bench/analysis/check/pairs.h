@@ -11,6 +11,7 @@ enum blame { BLAME_HOST, BLAME_END, BLAME_LINK, BLAME_MANY, BLAME_NONE };
 struct pair {
     int at[2][2]; /* [BLAME_HOST or BLAME_END][side]: numbers from 0 */
     int family;   /* pairs of one family should be alike */
+    int place;    /* of its ends, among those of their hosts */
     double speed;
     double usual; /* its family's speed */
     double least; /* below this speed it is slow */
