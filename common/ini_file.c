@@ -44,6 +44,15 @@ static bool has_key_after_section(const char *line)
     return rest[strcspn(rest, "=;#")] == '=';
 }
 
+static bool is_title(const struct reader *reader, const char *line, size_t length)
+{
+    if (reader->in_section || *line == '[' || memchr(line, '=', length))
+        return false;
+    size_t key_length = strcspn(line, ":\r\n");
+    return key_length == length || !reader->format->is_key ||
+           !reader->format->is_key(phrase("%.*s", (int)key_length, line).text);
+}
+
 static char *next_line(char *line, int size, void *stream)
 {
     struct reader *reader = stream;
@@ -56,8 +65,7 @@ static char *next_line(char *line, int size, void *stream)
     const char *start = reader->next + strspn(reader->next, " \t\v\f");
     size_t length = strcspn(start, "\r\n");
     reader->next = start + length + (start[length] != '\0') + (strncmp(start + length, "\r\n", 2) == 0);
-    bool title = !reader->in_section && *start != '[' && !memchr(start, '=', length);
-    if (title || *start == ';' || *start == '#')
+    if (is_title(reader, start, length) || *start == ';' || *start == '#')
         length = 0;
     if (length > LONGEST_LINE && reader->format->takes_long_values)
         length = set_value_aside(reader, start, length);

@@ -12,6 +12,7 @@ struct ini_format {
     bool takes_long_values;    /* else a line has at most 197 bytes */
     bool (*begin_section)(void *context, const char *title, int line, struct error *err);
     bool (*take_key)(void *context, const char *key, const char *value, struct error *err);
+    bool (*is_key)(const char *words); /* tells "key: value" from a title; may be NULL */
 };
 
 /* Cuts a comment and quotation marks off a value, in place. In free text, "#" needs a blank on both sides. */

@@ -60,7 +60,8 @@ static bool take_key(void *context, const char *key, const char *value, struct e
 bool machine_read(const char *text, size_t length, const char *path, struct machine *machine,
                   struct error *err)
 {
-    static const struct ini_format format = {MACHINE_MAX_KB, "[machine]", false, begin_section, take_key};
+    static const struct ini_format format = {MACHINE_MAX_KB, "[machine]", false,
+                                             begin_section,  take_key,    NULL};
     machine_clear(machine);
     struct reader reader = {.machine = machine};
     bool valid = ini_file_read(text, length, path, &format, &reader, err);

@@ -201,6 +201,9 @@ misses() {
     done <<'END'
 [gpus]|2: 'gpus' is not a section
 gpus = 8|2: 'gpus' stands before any section
+GPUs: 8\n[gpu]|2: 'GPUs' stands before any section
+gemm fp16: 600 TFLOP/s\n[gpu]|2: 'gemm fp16' stands before any section
+LINPACK figures: order 1234\n[gpus]|3: 'gpus' is not a section
 [inventory]\ndriver = 580+|is not a driver's version
 [gpu]\nlinpak = 5 TFLOP/s|did you mean linpack?
 [gpu]\nstream = 5 TB/s|such as stream.triad

@@ -14,6 +14,8 @@
 enum { MAX_CONTRACT_KB = 256, MAX_TERMS = 200, MOST_NAMES = 8 * MAX_BENCHMARKS };
 
 static const char *const sections[] = {"hosts", "inventory", "gpu", "cpu", "node", "cluster"};
+static const char *const inventory_keys[] = {"gpus", "nvlinks", "memory",    "gpu_memory",
+                                             "ecc",  "driver",  "gpu_model", "cpu_model"};
 
 struct reader {
     json_t *contract;
@@ -183,10 +185,8 @@ static bool take_term(struct reader *reader, const char *key, const char *value,
 
 static bool note_inventory_key(struct reader *reader, const char *word, const char *value, struct error *err)
 {
-    static const char *const keys[] = {"gpus", "nvlinks", "memory",    "gpu_memory",
-                                       "ecc",  "driver",  "gpu_model", "cpu_model"};
     static const char *const answers[] = {"yes", "on", "true", "no", "off", "false"};
-    const char *key = choose(word, keys, COUNT_OF(keys), "a key of [inventory]", err);
+    const char *key = choose(word, inventory_keys, COUNT_OF(inventory_keys), "a key of [inventory]", err);
     if (!key || !is_new(reader, key, "", err))
         return false;
     json_t *inventory = field(reader->contract, "inventory");
@@ -230,6 +230,17 @@ static bool take_key(void *context, const char *key, const char *typed, struct e
     return taken;
 }
 
+static bool is_key(const char *words)
+{
+    struct error unused;
+    json_t *term = contract_term("gpu", words, &unused);
+    term = term ? term : contract_term("cluster", words, &unused);
+    bool is_term = term;
+    json_decref(term);
+    return is_term || !strcasecmp(words, "names") ||
+           choose(words, inventory_keys, COUNT_OF(inventory_keys), "", &unused);
+}
+
 static bool begin_section(void *context, const char *title, int line __attribute__((unused)),
                           struct error *err)
 {
@@ -247,7 +258,8 @@ json_t *contract_load(const char *path, struct error *err)
     size_t length;
     char *text = read_file(path, &length, err);
     struct reader reader = {json_pack("{s[] s{} s[]}", "hosts", "inventory", "terms"), json_object(), NULL};
-    const struct ini_format format = {MAX_CONTRACT_KB, "[hosts] or [gpu]", true, begin_section, take_key};
+    const struct ini_format format = {MAX_CONTRACT_KB, "[hosts] or [gpu]", true,
+                                      begin_section,   take_key,           is_key};
     bool valid = text && ini_file_read(text, length, path, &format, &reader, err);
     if (valid && !reader.section) {
         error_format(err, ERROR_INPUT, "%s: not a contract: it has no section, such as [hosts] or [gpu]",
