@@ -109,6 +109,40 @@ sizes_agree() {
     run -0 flopmark check fleet
 }
 
+@test "a GPU that an earlier run found is missed, unless another model took its place" {
+    make_fleet fleet 1 4
+    keeping() {
+        plant fleet/gpu01.json "$LATER | del(.devices[$1:4][], (.results[] | select(.device >= \"cuda:$1\"))) | ${2:-.}" fleet/later.json
+    }
+    keeping 3
+    run -1 flopmark check fleet --json
+    found missing_device gpu01
+    holds '.findings[0].cases[0].evidence == "3 x NVIDIA H200 sample, where an earlier run found 4"'
+    keeping 0
+    run -1 flopmark check fleet --json
+    found missing_device gpu01
+    keeping 2
+    run -0 flopmark check fleet --json
+    holds '[.findings[] | [.verdict, .cause]] == [["suspect", "missing_device"]]'
+    for change in '.devices[].name += " 2"' '.options.device = "cuda:0,cuda:1,cuda:2"'; do
+        keeping 3 "$change"
+        run -0 flopmark check fleet
+    done
+    keeping 3 '.started = "2020-01-01T00:00:00Z"'
+    run -0 flopmark check fleet
+}
+
+@test "one fast sample excuses neither half the rate nor a burn-in that fell off" {
+    local falls='.samples = [.value, .value * $x, .value * $x] | .value *= $x | .noisy = true | .spread = 0.5'
+    make_fleet fleet 4 2 '.results = [.results[0], (.results[1] | .benchmark = "stress")]'
+    plant fleet/gpu02.json "0.8 as \$x | on(\"linpack\"; $falls)"
+    run -0 flopmark check fleet
+    plant fleet/gpu03.json "0.5 as \$x | on(\"linpack\"; $falls)"
+    plant fleet/gpu04.json "0.8 as \$x | on(\"stress\"; $falls)"
+    run -1 flopmark check fleet --json
+    found unknown gpu03 gpu04
+}
+
 @test "another CPU, or none in the record, excuses no missing GPU" {
     make_fleet fleet 4 2
     cp fleet/gpu02.json healthy.json

@@ -103,6 +103,16 @@ copies() {
         fleet $shape host=2
         names "bad network_host gpu02" gpu02 fleet/network.json
     done
+    for shape in '16 2 rounds=15 leaf=4' '32 4 rounds=99 leaf=8'; do
+        # shellcheck disable=SC2086 # several words
+        fleet $shape rank=1
+        names "bad network_host gpu01 rank1/cuda:1" gpu01 fleet/network.json
+        for sample in '' rounds=1 'rounds=4 noise=10'; do
+            # shellcheck disable=SC2086 # several words
+            fleet $shape $sample
+            names "" "" fleet/network.json
+        done
+    done
     fleet 33 1 rounds=99 leaf=8
     names "" "" fleet/network.json
     fleet 6 4 rounds=1
@@ -137,6 +147,26 @@ copies() {
         names "bad contract" "" fleet --contract rate.ini
     done
     contains "$output" "66 of 66 pairs are slow"
+}
+
+@test "a contract's slow pair stays missed until that pair is measured again" {
+    local later='.started = "2027-06-01T00:00:00Z"'
+    printf '[cluster]\nnetwork.pairs = 45 GB/s\n' >rate.ini
+    for ranks in 1 2; do
+        fleet 4 $ranks rounds=3
+        plant fleet/network.json "$later" "later$ranks.json"
+    done
+    fleet 4 2 rounds=3 rank=3 speed=90
+    names "bad contract gpu02 rank3/cuda:1" gpu02 fleet later1.json --contract rate.ini
+    names "" "" fleet later2.json --contract rate.ini
+
+    printf '[gpu]\nlink.peer = 340 GB/s\n' >peer.ini
+    fleet 1 4 peer=1
+    plant fleet/gpu01.json "$later" all.json
+    plant all.json 'del(.results[] | select(.parameters | [.from, .to] | sort == ["cuda:0", "cuda:2"]))' others.json
+    fleet 1 4 peer=1 gpu=1,0,2 speed=80
+    names "bad contract gpu01 cuda:0+cuda:2; bad gpu_link gpu01 cuda:0+cuda:2" gpu01 fleet others.json --contract peer.ini
+    names "" "" fleet all.json --contract peer.ini
 }
 
 @test "the GPU or the link that slow copies share is named, in a fleet and in one node" {

@@ -11,6 +11,7 @@
 #define OTHER_SIZE_TOLERANCE 0.1
 #define OUTLIER_DEVIATIONS 5
 #define ALWAYS_AN_OUTLIER 0.3
+#define BEYOND_NOISE (2.0 / 3) /* of the least that is allowed */
 #define ASSUMED_EFFICIENCY 0.7
 #define MOST_EFFICIENCY 0.9
 
@@ -50,9 +51,15 @@ json_t *best_results(const struct run *run)
     return best;
 }
 
+/* A burn-in's samples follow one load through time, so a fast start does not excuse what came after it. */
+static bool noise_is_no_excuse(struct result result, double ratio, double least)
+{
+    return ratio < BEYOND_NOISE * least || (result.noisy && !strcmp(result.benchmark, "stress"));
+}
+
 bool noise_may_hide(struct result result, double ratio, double least)
 {
-    FOR_EACH_ITEM (sample, result.samples) {
+    FOR_EACH_ITEM (sample, noise_is_no_excuse(result, ratio, least) ? NULL : result.samples) {
         double part = json_number_value(sample) / result.value;
         if (result.noisy && ratio * (result.is_time ? 1 / part : part) >= least)
             return true;
@@ -89,7 +96,8 @@ static void hold_against(struct judgement *judged, struct standards *standards, 
     note_standard(judged, rule.basis, record_name(matching->middle), standard.value, ratio, least);
     bool slower = ratio < least && strcmp(compare_noise(standard, judged->result, &noise), "slower") == 0;
     bool beyond_noise =
-        (slower || !(1 - ratio <= 2 * noise)) && !noise_may_hide(judged->result, ratio, least);
+        noise_is_no_excuse(judged->result, ratio, least) ||
+        ((slower || !(1 - ratio <= 2 * noise)) && !noise_may_hide(judged->result, ratio, least));
     lower_to(judged, ratio >= least ? rule.fine
                      : beyond_noise ? verdict_of_miss(judged, rule, ratio, least)
                                     : VERDICT_NOISY);

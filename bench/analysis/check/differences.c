@@ -1,4 +1,4 @@
-/* Holds a host's inventory against those of its kind, and against the baseline's. */
+/* Holds a host's inventory against those of its kind, its own earlier ones, and the baseline's. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -370,6 +370,22 @@ static void compare_with_baseline(struct judging *judging, json_t *kinds, json_t
     json_decref(hosts);
 }
 
+/* Half the GPUs or fewer may be the user's choice, by CUDA_VISIBLE_DEVICES. Another model is a refit. */
+static void compare_with_own_past(struct judging *judging, const json_t *host)
+{
+    json_t *earlier = field(host, "earlier_gpus"), *count = value_of(host, GPUS);
+    const json_t *gpu = main_gpu(host);
+    FOR_EACH_KEY (name, earlier) {
+        struct usual past = {.values[GPUS] = json_object_get(earlier, name),
+                             .gpu_name = name,
+                             .holders = "an earlier run found"};
+        past.hosts = !gpu || has_lost_gpus(count, past.values[GPUS]) ? LEAST_HOSTS : 1;
+        if (!gpu || field_is(gpu, "name", name))
+            hold_item(judging, host, NULL, GPUS, &past);
+    }
+    json_decref(count);
+}
+
 void compare_inventories(struct judging *judging)
 {
     json_t *kinds = group_hosts(&judging->census);
@@ -377,8 +393,11 @@ void compare_inventories(struct judging *judging)
     FOR_EACH_KEY (kind, kinds) {
         const json_t *hosts = json_object_get(kinds, kind);
         compare_with_peers(judging, kinds, hosts);
-        FOR_EACH_ITEM (host, baseline_kinds ? hosts : NULL)
-            compare_with_baseline(judging, baseline_kinds, host);
+        FOR_EACH_ITEM (host, hosts) {
+            compare_with_own_past(judging, host);
+            if (baseline_kinds)
+                compare_with_baseline(judging, baseline_kinds, host);
+        }
     }
     json_decref(kinds);
     json_decref(baseline_kinds);

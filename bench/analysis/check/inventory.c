@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/analysis/check/census.h"
+#include "common/base.h"
 #include "common/words.h"
 #include "hosts/detect/device.h"
 
@@ -78,6 +79,20 @@ static void take_from_job(json_t *hosts, const struct run *run)
     }
 }
 
+static void note_earlier_gpus(json_t *host, const json_t *record)
+{
+    json_t *counts = json_object(), *most = ensure_object(host, "earlier_gpus");
+    FOR_EACH_ITEM (entry, field(record, "devices")) {
+        struct device_view device = device_view(record, entry);
+        if (!device.is_gpu || device.same_as || !device.name)
+            continue;
+        json_int_t count = json_integer_value(json_object_get(counts, device.name)) + 1;
+        put_integer(counts, device.name, count);
+        put_integer(most, device.name, max64(count, json_integer_value(json_object_get(most, device.name))));
+    }
+    json_decref(counts);
+}
+
 /* A run of some devices leaves what older ones said of the others. */
 void note_inventory(json_t *hosts, const struct run *run)
 {
@@ -95,6 +110,8 @@ void note_inventory(json_t *hosts, const struct run *run)
     bool gpus_are_known = json_object_get(scopes, "all") || json_object_get(scopes, scope.text);
     if (!gpus_are_known && lists_all_gpus(run->record))
         put_integer(host, "gpus_record", (json_int_t)run->index);
+    else if (lists_all_gpus(run->record))
+        note_earlier_gpus(host, run->record);
     put_flag(scopes, scope.text, true);
     FOR_EACH_ITEM (entry, field(run->record, "devices")) {
         struct device_view device = device_view(run->record, entry);

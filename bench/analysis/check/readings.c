@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A reading is kept as an array, which is far smaller than an object. */
-enum part { VALUE, RECORD, RESULT, MERIT, HOSTS, TIME, TYPED };
+enum part { VALUE, RECORD, RESULT, MERIT, HOSTS, PAIRED_RANKS, TIME, TYPED };
 
 #define LOG_SLOT "log"
 #define JOB_SLOT "job"
@@ -78,15 +78,19 @@ static double part_of(const json_t *reading, enum part part)
     return json_number_value(json_array_get(reading, part));
 }
 
-/* The job on the most hosts decides, and then the newest run. A later trial at a typed size does not undo it.
- */
-static bool takes_the_place(const json_t *reading, const json_t *earlier)
+/* The job that covers the most decides, and then the newest run. A later trial at a typed size does not undo
+ * it, and neither do later copies between other GPUs. */
+static bool takes_the_place(const json_t *reading, const json_t *earlier, bool is_peer_copy)
 {
-    if (json_is_null(earlier) || part_of(reading, HOSTS) != part_of(earlier, HOSTS))
-        return json_is_null(earlier) || part_of(reading, HOSTS) > part_of(earlier, HOSTS);
+    if (json_is_null(earlier))
+        return true;
+    for (enum part part = HOSTS; part <= PAIRED_RANKS; part++)
+        if (part_of(reading, part) != part_of(earlier, part))
+            return part_of(reading, part) > part_of(earlier, part);
     bool is_newer = part_of(reading, TIME) > part_of(earlier, TIME);
     bool merit_decides = part_of(reading, TIME) == part_of(earlier, TIME) ||
-                         (part_of(reading, HOSTS) <= 1 && part_of(is_newer ? reading : earlier, TYPED) > 0);
+                         (part_of(reading, HOSTS) <= 1 && part_of(is_newer ? reading : earlier, TYPED) > 0) ||
+                         (is_peer_copy && part_of(is_newer ? earlier : reading, TYPED) == 0);
     return merit_decides ? part_of(reading, MERIT) > part_of(earlier, MERIT) : is_newer;
 }
 
@@ -95,11 +99,12 @@ static void offer(json_t *holder, const char *slot, size_t term, const struct ru
     json_t *readings = ensure_array(ensure_object(holder, "readings"), slot);
     while (json_array_size(readings) <= term)
         json_array_append_new(readings, json_null());
+    size_t paired_ranks = field(result.json, "pairs") ? json_array_size(field(run->record, "ranks")) : 0;
     json_t *reading =
-        json_pack("[fIIfifi]", term_value(result), (json_int_t)run->index, (json_int_t)result.index,
+        json_pack("[fIIfiIfi]", term_value(result), (json_int_t)run->index, (json_int_t)result.index,
                   merit_of(result), (int)fmax((double)json_object_size(field(run->host, "rank_hosts")), 1),
-                  fmax(run->time, 0), run->size_is_typed);
-    if (takes_the_place(reading, json_array_get(readings, term)))
+                  (json_int_t)paired_ranks, fmax(run->time, 0), run->size_is_typed);
+    if (takes_the_place(reading, json_array_get(readings, term), !strcmp(result.benchmark, "link.peer")))
         json_array_set(readings, term, reading);
     json_decref(reading);
 }
