@@ -31,6 +31,11 @@ has_processes() {
     [[ ${lines[-1]} =~ Each\ GPU\ by\ itself:\ from\ .*\(fake:2\)\ to\ .*\(fake:[01]\) ]]
 }
 
+@test "a shared solve gets a real size even when timing its GPUs has used up the budget" {
+    measure count=8,flops=1e9 linpack --variant native --repeat 1 --time 2s
+    holds '.results[-1] | .device == ([range(8) | "fake:\(.)"] | join("+")) and .parameters.size > 256'
+}
+
 @test "--one-by-one, --device and --in-process measure them in turn, with no shared solve" {
     for option in --one-by-one --device=fake --in-process; do
         measure 2 linpack "${SMALL[@]}" "$option"

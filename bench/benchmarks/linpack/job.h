@@ -56,6 +56,8 @@ struct lu_setup linpack_setup(const struct linpack_job *linpack, enum linpack_va
 bool linpack_check_fit(const struct linpack_job *linpack, const struct job *job, enum linpack_variant variant,
                        int64_t n, struct error *err);
 
+/* At least half of the job's, as timing many devices in turn may take longer than the whole job has. */
+double linpack_seconds_left(const struct job *job, double deadline);
 /* Measures the devices' rates where they are needed, and lists the job's sizes. `advice` gets a sentence if a
  * longer run would score higher. */
 bool linpack_choose_sizes(struct linpack_job *linpack, struct job *job, int64_t *sizes, int *count,

@@ -236,7 +236,7 @@ bool linpack_add_points(struct job *job, enum lu_arithmetic arithmetic, struct e
         add_curve(job, sizes[0]);
         deadline -= (LEDGER_SHARE + SPARED_FOR_SUITE) * job->seconds;
     }
-    divide_time(job, main_points, fmax(deadline - ranks_clock(job->ranks), job->seconds / 2));
+    divide_time(job, main_points, linpack_seconds_left(job, deadline));
     return true;
 }
 

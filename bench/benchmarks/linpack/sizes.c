@@ -279,6 +279,11 @@ static void keep_affordable(const struct linpack_job *linpack, const struct job 
     *count = kept;
 }
 
+double linpack_seconds_left(const struct job *job, double deadline)
+{
+    return fmax(deadline - ranks_clock(job->ranks), job->seconds / 2);
+}
+
 bool linpack_choose_sizes(struct linpack_job *linpack, struct job *job, int64_t *sizes, int *count,
                           char **advice, struct error *err)
 {
@@ -303,7 +308,7 @@ bool linpack_choose_sizes(struct linpack_job *linpack, struct job *job, int64_t 
     else if (request->full)
         *count = sweep_sizes(linpack, sizes);
     else
-        sizes[0] = default_size(linpack, job, deadline - ranks_clock(job->ranks), advice);
+        sizes[0] = default_size(linpack, job, linpack_seconds_left(job, deadline), advice);
     if ((request->size_count > 0 || request->memory_fraction > 0) && job->for_comparison)
         keep_affordable(linpack, job, sizes, count, advice);
     return true;
