@@ -94,7 +94,7 @@ TEST(a_short_memory_is_named_and_no_larger_size_is_advised)
     assert_contains(field_text(result, "ledger.summary", ""),
                     "NB is only 256, to save memory; NB = 768 needs a smaller N, or more memory");
     assert_contains(field_text(result, "ledger.summary", ""),
-                    "Another 10.0% is the NB = 256 that saves memory");
+                    "Another 10.0% is the NB = 256 that saves memory, which slows GEMM.");
     json_decref(result);
 
     result = ledger_of("{\"value\": 65, \"peak\": 100, \"seconds\": 1, \"default_block\": 512,"

@@ -251,13 +251,17 @@ static char *summarize(const json_t *losses, const json_t *result)
         return must_format("Nothing is lost against the rated peak.");
     /* The user's own choice is the one loss that is easy to mend, so it is named even where it is not the
      * largest. */
-    struct phrase also = chosen && chosen != largest
-                             ? phrase(" Another %.1f%% is %s: %s.", 100 * field_number(chosen, "fraction"),
-                                      field_text(chosen, "text", ""), field_text(chosen, "advice", ""))
-                             : phrase("%s", "");
+    const char *advice = advice_for(largest, field(result, "shared"));
+    struct phrase also = {""};
+    if (chosen && chosen != largest) {
+        const char *more = field_text(chosen, "advice", "");
+        bool is_new = !strstr(advice, more);
+        also = phrase(" Another %.1f%% is %s%s%s.", 100 * field_number(chosen, "fraction"),
+                      field_text(chosen, "text", ""), is_new ? ": " : "", is_new ? more : "");
+    }
     return must_format("The largest loss, %.1f%% of the peak, is %s: %s.%s",
-                       100 * field_number(largest, "fraction"), field_text(largest, "text", ""),
-                       advice_for(largest, field(result, "shared")), also.text);
+                       100 * field_number(largest, "fraction"), field_text(largest, "text", ""), advice,
+                       also.text);
 }
 
 static json_t *describe_gemms(const json_t *gemms)
