@@ -60,6 +60,7 @@ static void add_ratio_cell(struct table *table, struct result result)
 /* A column that would be empty in every row is left out. */
 struct columns {
     bool observed, power, ratio;
+    bool short_devices; /* a node's shared solve should not widen the hundreds of rows of its single GPUs */
 };
 
 static struct table *start_table(const json_t *rows, struct columns *columns)
@@ -79,7 +80,9 @@ static struct table *start_table(const json_t *rows, struct columns *columns)
 static void add_row(struct table *table, struct columns columns, struct result result, const json_t *varied)
 {
     table_row(table);
-    table_cell(table, "%s", devices_label(result.device).text);
+    table_cell(
+        table, "%s",
+        (columns.short_devices ? devices_label_within(result.device, 2) : devices_label(result.device)).text);
     table_cell(table, "%s", result.benchmark);
     table_cell(table, "%s", result.variant);
     /* Moving bytes and waiting have no number format. */
@@ -162,7 +165,7 @@ void print_results(const json_t *record)
     FOR_EACH_CASE (result, results)
         if (has_row(record, result))
             json_array_append(rows, result.json);
-    struct columns columns = {0};
+    struct columns columns = {.short_devices = !field(record, "options.device") && !field(record, "ranks")};
     struct table *table = start_table(rows, &columns);
     FOR_EACH_RESULT (result, rows) {
         add_row(table, columns, result, varied);

@@ -148,6 +148,7 @@ bool devices_are_joined(const char *ids);
 int count_devices(const char *ids);
 /* The ids as they are or, for a whole cluster's, "rank0/cuda:0 and 511 more". */
 struct phrase devices_label(const char *ids);
+struct phrase devices_label_within(const char *ids, int most_listed);
 
 /* "NVIDIA H100" for "cuda:0", and the names joined by " + " for "cpu+cuda:0". The caller frees it. */
 char *record_device_name(const json_t *record, const char *ids);

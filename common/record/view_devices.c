@@ -80,11 +80,16 @@ int count_devices(const char *ids)
     return count;
 }
 
-struct phrase devices_label(const char *ids)
+struct phrase devices_label_within(const char *ids, int most_listed)
 {
     int count = count_devices(ids);
-    return count > MOST_LISTED ? phrase("%.*s and %d more", (int)strcspn(ids, "+"), ids, count - 1)
+    return count > most_listed ? phrase("%.*s and %d more", (int)strcspn(ids, "+"), ids, count - 1)
                                : phrase("%s", ids);
+}
+
+struct phrase devices_label(const char *ids)
+{
+    return devices_label_within(ids, MOST_LISTED);
 }
 
 char *record_device_name(const json_t *record, const char *ids)

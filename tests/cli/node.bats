@@ -27,6 +27,7 @@ has_processes() {
 @test "the shared solve is the headline" {
     FLOPMARK_FAKE='count=2;flops=1e5' run -0 --separate-stderr flopmark run linpack "${SMALL[@]}"
     [ "$(grep -c '^LINPACK on' <<<"$output")" = 1 ]
+    grep -q '^fake:0 and 2 more  linpack ' <<<"$output"
     contains "${lines[-3]}" "LINPACK on fake:0+fake:1+fake:2, 3 x Fake GPU, N = 32"
     [[ ${lines[-1]} =~ Each\ GPU\ by\ itself:\ from\ .*\(fake:2\)\ to\ .*\(fake:[01]\) ]]
 }
