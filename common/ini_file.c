@@ -97,7 +97,8 @@ static int take_key(void *user, const char *section __attribute__((unused)), con
             reader->context, key, reader->long_value ? reader->long_value : value, reader->err);
     } else {
         error_set(reader->err, ERROR_INPUT, "'%s' stands before any section", key);
-        error_hint(reader->err, "start the file with %s", reader->format->first_section);
+        error_hint(reader->err, "start the file with %s; if the line is a title, put ';' before it",
+                   reader->format->first_section);
         reader->failed = true;
     }
     return !reader->failed;

@@ -118,12 +118,17 @@ sizes_agree() {
     run -1 flopmark check fleet --json
     found missing_device gpu01
     holds '.findings[0].cases[0].evidence == "3 x NVIDIA H200 sample, where an earlier run found 4"'
-    keeping 0
+    local no_driver='.unavailable = [{backend: "cuda", reason: "no NVIDIA driver is loaded"}]'
+    keeping 0 "$no_driver"
     run -1 flopmark check fleet --json
     found missing_device gpu01
-    keeping 2
-    run -0 flopmark check fleet --json
-    holds '[.findings[] | [.verdict, .cause]] == [["suspect", "missing_device"]]'
+    keeping 0 "$no_driver"' | .devices[0].name = "another CPU"'
+    run -0 flopmark check fleet
+    for visible in 0 2; do
+        keeping $visible '.unavailable = []'
+        run -0 flopmark check fleet --json
+        holds '[.findings[] | [.verdict, .cause]] == [["suspect", "missing_device"]]'
+    done
     for change in '.devices[].name += " 2"' '.options.device = "cuda:0,cuda:1,cuda:2"'; do
         keeping 3 "$change"
         run -0 flopmark check fleet

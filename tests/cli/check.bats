@@ -94,6 +94,15 @@ fleet() {
     verdict fma bad low_clock
 }
 
+@test "the shipped references pass, and a virtual CPU far below its own is only suspect" {
+    run -0 flopmark check "$ROOT/results/reference"
+    jq "$HELPERS"' .results |= map(select(.benchmark == "stream.triad" and .device == "cpu") | times(0.5))' \
+        "$ROOT/results/reference/epyc-suite.json" >guest.json
+    run -0 flopmark check guest.json --json
+    holds 'any(.verdicts[]; .verdict == "suspect" and .against[0].basis == "reference")'
+    run -1 flopmark check guest.json --reference "$ROOT/results/reference"
+}
+
 @test "the references are found beside the program" {
     mkdir -p bin share/flopmark/reference
     cp "$BUILD_DIR/bin/flopmark" bin

@@ -24,7 +24,8 @@ struct run {
 /* A host is {"name", "number", "runs", "measured": {slot: [the latest time of each work]}, "completed"}. A
  * job on several hosts and an imported log are entered as hosts with no name. One with a name also has its
  * inventory: "devices": {slot: device}, and the "record", "scopes" (of --device), "memory_bytes" and "driver"
- * if it has a record of its own. "earlier_gpus" is {name: the most of them that an older run found}. */
+ * if it has a record of its own. "earlier_gpus" is {name: the most of them that an older run found}, and
+ * "backend_failed" says that the newest search for all GPUs met a back end that did not work. */
 struct census {
     const json_t *records;
     json_t *hosts;

@@ -178,6 +178,7 @@ json_t *check_records(struct check_request request, struct error *err)
         return judge_all(&request);
     json_t *shipped = json_array();
     request.references = shipped;
+    request.uses_shipped = true;
     json_t *document = paper_load_references(shipped, err) ? judge_all(&request) : NULL;
     json_decref(shipped);
     return document;

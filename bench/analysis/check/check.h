@@ -9,6 +9,7 @@ struct check_request {
     const json_t *records;
     const json_t *left_out;   /* the files that were in a folder, but not taken */
     const json_t *references; /* records; without these or baselines, the shipped ones */
+    bool uses_shipped;        /* set by the check itself */
     const json_t *baselines;  /* records that take the references' place */
     double tolerance;         /* NAN for each standard's own */
     const json_t *contract;   /* from contract_load(), or NULL */

@@ -177,15 +177,19 @@ static void hold_against_baseline(const struct examined *examined, struct standa
     }
 }
 
-static void hold_against_reference(const struct examined *examined, struct standards *references)
+/* A shipped virtual CPU had another host, with other guests. */
+static void hold_against_reference(const struct examined *examined, struct standards *references,
+                                   bool shipped)
 {
     struct judgement *judged = examined->judged;
     if (depends_on_host(judged->result))
         return;
-    bool is_cpu = first_device(judged->record, judged->result.device).is_cpu;
-    struct rule rule = {"reference",
-                        tolerance_or(examined, is_cpu ? CPU_REFERENCE_TOLERANCE : GPU_REFERENCE_TOLERANCE),
-                        VERDICT_GOOD, varies_when_healthy(judged->result) ? VERDICT_SUSPECT : VERDICT_BAD};
+    struct device_view device = first_device(judged->record, judged->result.device);
+    bool varies = (shipped && device.is_virtual) || varies_when_healthy(judged->result);
+    struct rule rule = {
+        "reference",
+        tolerance_or(examined, device.is_cpu ? CPU_REFERENCE_TOLERANCE : GPU_REFERENCE_TOLERANCE),
+        VERDICT_GOOD, varies ? VERDICT_SUSPECT : VERDICT_BAD};
     struct standard *matching = standard_for(examined, references, SAME_MODEL);
     if (matching)
         hold_against(judged, references, matching, rule);
@@ -310,7 +314,7 @@ void hold_against_standards(struct judgement *judged, struct judging *judging,
     if (!judged->is_held_back && judging->request->baselines)
         hold_against_baseline(&examined, &judging->standards);
     else if (!judged->is_held_back)
-        hold_against_reference(&examined, &judging->standards);
+        hold_against_reference(&examined, &judging->standards, judging->request->uses_shipped);
     if (!judging->run->swept)
         hold_against_peers(&examined, &judging->peers);
     hold_against_history(judged);

@@ -370,7 +370,7 @@ static void compare_with_baseline(struct judging *judging, json_t *kinds, json_t
     json_decref(hosts);
 }
 
-/* Half the GPUs or fewer may be the user's choice, by CUDA_VISIBLE_DEVICES. Another model is a refit. */
+/* The user may have hidden half the GPUs or more, or left out their back end. Another model is a refit. */
 static void compare_with_own_past(struct judging *judging, const json_t *host)
 {
     json_t *earlier = field(host, "earlier_gpus"), *count = value_of(host, GPUS);
@@ -379,9 +379,11 @@ static void compare_with_own_past(struct judging *judging, const json_t *host)
         struct usual past = {.values[GPUS] = json_object_get(earlier, name),
                              .gpu_name = name,
                              .holders = "an earlier run found"};
-        past.hosts = !gpu || has_lost_gpus(count, past.values[GPUS]) ? LEAST_HOSTS : 1;
-        if (!gpu || field_is(gpu, "name", name))
-            hold_item(judging, host, NULL, GPUS, &past);
+        bool certain =
+            gpu ? has_lost_gpus(count, past.values[GPUS]) : json_is_true(field(host, "backend_failed"));
+        if ((!gpu || field_is(gpu, "name", name)) && falls_short(count, past.values[GPUS], GPUS))
+            give_verdict(judging, open_host_verdict(judging, host, NULL, "the inventory"), CAUSE_MISSING,
+                         certain ? VERDICT_BAD : VERDICT_SUSPECT, describe(count, GPUS, &past).text);
     }
     json_decref(count);
 }

@@ -79,8 +79,12 @@ static void take_from_job(json_t *hosts, const struct run *run)
     }
 }
 
+/* With another CPU, it was another machine of the same name. */
 static void note_earlier_gpus(json_t *host, const json_t *record)
 {
+    const json_t *cpu = field(host, "devices.cpu"), *earlier_cpu = record_device(record, "cpu");
+    if (cpu && earlier_cpu && !same_field(cpu, earlier_cpu, "name"))
+        return;
     json_t *counts = json_object(), *most = ensure_object(host, "earlier_gpus");
     FOR_EACH_ITEM (entry, field(record, "devices")) {
         struct device_view device = device_view(record, entry);
@@ -108,10 +112,12 @@ void note_inventory(json_t *hosts, const struct run *run)
         put_number(host, "memory_bytes", field_number(run->record, "host.memory_bytes"));
     }
     bool gpus_are_known = json_object_get(scopes, "all") || json_object_get(scopes, scope.text);
-    if (!gpus_are_known && lists_all_gpus(run->record))
+    if (!gpus_are_known && lists_all_gpus(run->record)) {
         put_integer(host, "gpus_record", (json_int_t)run->index);
-    else if (lists_all_gpus(run->record))
+        put_flag(host, "backend_failed", json_array_size(field(run->record, "unavailable")) > 0);
+    } else if (lists_all_gpus(run->record)) {
         note_earlier_gpus(host, run->record);
+    }
     put_flag(scopes, scope.text, true);
     FOR_EACH_ITEM (entry, field(run->record, "devices")) {
         struct device_view device = device_view(run->record, entry);
