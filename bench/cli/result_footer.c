@@ -117,11 +117,15 @@ static bool is_among(const json_t *record, const char *id, const char *ids)
     return false;
 }
 
+bool joins_only_like_gpus(const json_t *record)
+{
+    return !field(record, "options.device") && !field(record, "ranks");
+}
+
 /* The solve that the default run adds for like GPUs. It stands for each of them. */
 static bool is_node_solve(const json_t *record, struct result result)
 {
-    return result.is_rmax && devices_are_joined(result.device) && !field(record, "options.device") &&
-           !field(record, "ranks");
+    return result.is_rmax && devices_are_joined(result.device) && joins_only_like_gpus(record);
 }
 
 static bool is_in_node_solve(const json_t *record, const char *id)

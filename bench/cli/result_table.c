@@ -165,7 +165,7 @@ void print_results(const json_t *record)
     FOR_EACH_CASE (result, results)
         if (has_row(record, result))
             json_array_append(rows, result.json);
-    struct columns columns = {.short_devices = !field(record, "options.device") && !field(record, "ranks")};
+    struct columns columns = {.short_devices = joins_only_like_gpus(record)};
     struct table *table = start_table(rows, &columns);
     FOR_EACH_RESULT (result, rows) {
         add_row(table, columns, result, varied);

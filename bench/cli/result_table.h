@@ -19,5 +19,7 @@ void print_health(const json_t *record);
 void print_side_by_side(const json_t *record);
 /* Each device's Rmax. It comes last, as that is the part of a long table that stays on the screen. */
 void print_headlines(const json_t *record);
+/* Without --device or MPI, the only joined devices are a node's like GPUs. */
+bool joins_only_like_gpus(const json_t *record);
 
 #endif
