@@ -59,7 +59,9 @@ static bool noise_is_no_excuse(struct result result, double ratio, double least)
 
 bool noise_may_hide(struct result result, double ratio, double least)
 {
-    FOR_EACH_ITEM (sample, noise_is_no_excuse(result, ratio, least) ? NULL : result.samples) {
+    if (noise_is_no_excuse(result, ratio, least))
+        return false;
+    FOR_EACH_ITEM (sample, result.samples) {
         double part = json_number_value(sample) / result.value;
         if (result.noisy && ratio * (result.is_time ? 1 / part : part) >= least)
             return true;
