@@ -148,6 +148,30 @@ sizes_agree() {
     found unknown gpu03 gpu04
 }
 
+@test "noisy peers of another size excuse a small shortfall, but not half the rate" {
+    make_fleet fleet 6 2 '.results |= [.[0] | .noisy = true | .spread = 0.2]'
+    plant fleet/gpu02.json '.results[].parameters.size -= 256 | .results[].noisy = false | scale(0.8)'
+    run -0 flopmark check fleet --json
+    holds '[.verdicts[] | select(.host == "gpu02") | .verdict] | unique == ["too noisy"]'
+    plant fleet/gpu02.json 'scale(0.6)'
+    run -1 flopmark check fleet --json
+    found unknown gpu02
+}
+
+@test "a burn-in that collapses late or for a while is bad, though its median holds" {
+    local dips='.value as $rate | .samples = [range(100) | $rate * if . >= $from and . < $to then $x else 1 end]'
+    make_fleet fleet 5 1 '.results |= [.[1] | .benchmark = "stress" | .seconds = 600]'
+    plant fleet/gpu01.json "[30, 100, 0.85] as [\$from, \$to, \$x] | on(\"stress\"; $dips)"
+    plant fleet/gpu02.json "[50, 54, 0.5] as [\$from, \$to, \$x] | on(\"stress\"; $dips)"
+    run -0 flopmark check fleet
+    plant fleet/gpu03.json "[92, 100, 0.5] as [\$from, \$to, \$x] | on(\"stress\"; $dips)"
+    plant fleet/gpu04.json "[55, 65, 0.7] as [\$from, \$to, \$x] | on(\"stress\"; $dips)"
+    run -1 flopmark check fleet --json
+    found unknown gpu03 gpu04
+    run -1 flopmark check fleet/gpu03.json
+    contains "$output" "at 50.0% of the start"
+}
+
 @test "another CPU, or none in the record, excuses no missing GPU" {
     make_fleet fleet 4 2
     cp fleet/gpu02.json healthy.json

@@ -1,9 +1,11 @@
-/* Holds a result against a baseline or a reference, against its peers, and against the peak. */
+/* Holds a result against a baseline or a reference, its peers, its own past, and the peak. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/analysis/check/judge.h"
 #include "bench/analysis/compare/compare.h"
+#include "common/base.h"
 
 /* Another sample of the same chip, in another case and room. A CPU has other memory too. */
 #define GPU_REFERENCE_TOLERANCE 0.15
@@ -14,8 +16,9 @@
 #define BEYOND_NOISE (2.0 / 3) /* of the least that is allowed */
 #define ASSUMED_EFFICIENCY 0.7
 #define MOST_EFFICIENCY 0.9
+#define LEAST_OF_START 0.8 /* a card that only warms up loses less */
 
-enum { LEAST_PEERS = 3, MOST_SIZE_RATIO = 16 };
+enum { LEAST_PEERS = 3, MOST_SIZE_RATIO = 16, LEAST_BURN_IN_SECONDS = 60, BURN_IN_PARTS = 10 };
 
 struct examined {
     struct judgement *judged;
@@ -128,10 +131,10 @@ static void hold_against_other_size(struct judgement *judged, struct standards *
     put_integer(
         note_standard(judged, rule.basis, record_name(matching->middle), standard.value, ratio, least),
         "size", (json_int_t)fmin(standard.size, 0x1p53));
+    bool within_noise =
+        standard.noisy ? !noise_is_no_excuse(result, ratio, least) : noise_may_hide(result, ratio, least);
     if (ratio < least)
-        lower_to(judged, standard.noisy || noise_may_hide(result, ratio, least)
-                             ? VERDICT_NOISY
-                             : verdict_of_miss(judged, rule, ratio, least));
+        lower_to(judged, within_noise ? VERDICT_NOISY : verdict_of_miss(judged, rule, ratio, least));
     else if (ratio >= 1 - rule.tolerance && result.size < standard.size)
         lower_to(judged, rule.fine);
 }
@@ -283,6 +286,28 @@ static void hold_against_history(struct judgement *judged)
         lower_to(judged, noise_may_hide(judged->result, ratio, least) ? VERDICT_NOISY : VERDICT_SUSPECT);
 }
 
+/* A burn-in's rate is its median, which a late or a passing collapse does not move. */
+static void hold_against_start(struct judgement *judged)
+{
+    struct result result = judged->result;
+    size_t count = json_array_size(result.samples), part = count / BURN_IN_PARTS;
+    if (strcmp(result.benchmark, "stress") != 0 || !part ||
+        !(field_number(result.json, "seconds") >= LEAST_BURN_IN_SECONDS))
+        return;
+    double *samples = must_allocate(count, sizeof *samples);
+    FOR_EACH_ITEM (sample, result.samples)
+        samples[sample_index] = json_number_value(sample);
+    double start = stats_median(samples, count / 3), slowest = start;
+    for (size_t first = count / 3; first + part <= count; first++)
+        slowest = fmin(slowest, stats_median(samples + first, part));
+    free(samples);
+    if (!(slowest < LEAST_OF_START * start))
+        return;
+    note_standard(judged, "start", NULL, start, slowest / start, LEAST_OF_START);
+    /* A CPU may be allowed more power for its first minute. */
+    lower_to(judged, first_device(judged->record, result.device).is_cpu ? VERDICT_SUSPECT : VERDICT_BAD);
+}
+
 static void hold_against_peak(struct judgement *judged)
 {
     struct result result = judged->result;
@@ -320,5 +345,6 @@ void hold_against_standards(struct judgement *judged, struct judging *judging,
     if (!judging->run->swept)
         hold_against_peers(&examined, &judging->peers);
     hold_against_history(judged);
+    hold_against_start(judged);
     hold_against_peak(judged);
 }
