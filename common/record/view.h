@@ -110,6 +110,7 @@ json_t *varied_settings(const json_t *results);
 struct phrase result_series(struct result result);
 struct phrase result_workload(struct result result);
 bool result_is_offload_baseline(struct result result); /* the CPU's side of a GPU's result */
+bool result_serves_ledger(struct result result);       /* a GEMM that was timed to explain a solve */
 bool result_is_linpack(struct result result);          /* in FP64 or mixed precision */
 /* "53.1 TFLOP/s" */
 struct phrase result_rate(struct result result);

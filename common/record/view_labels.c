@@ -25,6 +25,11 @@ bool result_is_offload_baseline(struct result result)
     return strcmp(result.variant, "cpu") == 0;
 }
 
+bool result_serves_ledger(struct result result)
+{
+    return field(result.json, "reference_for") != NULL;
+}
+
 /* All of LINPACK's parameters but N say how it was solved. */
 static bool is_tuning(struct result result, const char *key)
 {

@@ -349,6 +349,20 @@ sizes_agree() {
     holds '.bad_hosts == ["gpu01"] and .superseded == 0'
 }
 
+@test "a wrong GEMM of the ledger blames no sibling, and a healthy repeat of its LINPACK supersedes it" {
+    export FLOPMARK_BACKENDS=fake
+    FLOPMARK_FAKE="flops=2e8;flops=2e8,fault=wrong" run -1 flopmark run linpack --variant native --time 2s --out node
+    plant node/*.json '.started = "2020-01-01T00:00:00Z"'
+    run -1 flopmark check node --json
+    holds '[.verdicts[] | select(.verdict == "bad") | [.device, .benchmark]] == [["fake:1", "gemm"], ["fake:1", "linpack"]]'
+    FLOPMARK_FAKE=count=2,flops=2e8 run -0 flopmark run linpack-mxp --variant native --time 1s --out node
+    run -1 flopmark check node --json
+    holds 'any(.verdicts[]; .benchmark == "gemm" and (.superseded | not))'
+    FLOPMARK_FAKE=count=2,flops=2e8 run -0 flopmark run linpack --variant native --time 1s --out node
+    run flopmark check node --json
+    holds '[.verdicts[] | select(.benchmark == "gemm") | .superseded] == [true]'
+}
+
 @test "sets of a CPU's cores are not counted as further CPUs" {
     jq '.devices += [.devices[0] + {id: "cpu:0", cores: 1}]' "$ROOT/results/reference/epyc-suite.json" >sets.json
     run flopmark check sets.json --json
@@ -368,6 +382,9 @@ sizes_agree() {
     plant job.json '.results[0].status = "failed"' fleet/job.json
     run -1 flopmark check fleet --json
     holds '.bad_hosts == []'
+    plant fleet/job.json '.results[0].reason = "rank 2 on gpu03: the product is wrong"'
+    run -1 flopmark check fleet --json
+    found failed gpu03
     plant fleet/job.json '.failure.host = "gpu02"'
     run -1 flopmark check fleet --json
     found failed gpu02

@@ -28,6 +28,8 @@ static json_t *list_outcomes(const json_t *record)
 {
     json_t *outcomes = json_object();
     FOR_EACH_RESULT (result, record_results(record)) {
+        if (result_serves_ledger(result))
+            continue;
         struct phrase whole = whole_benchmark(result.benchmark), series = titled_work(result);
         const char *works[] = {"", whole.text, result.benchmark, series.text},
                    *devices[] = {"", result.device};

@@ -177,6 +177,15 @@ static bool meet_swept_case(json_t *cases, const struct run *run, struct result 
            has_newer(cases, run, slot, key);
 }
 
+/* The ledger's GEMM is recorded only if it fails, so it stands or falls with the solve that follows it. */
+static bool its_solve_is_superseded(const struct run *run, struct result gemm)
+{
+    FOR_EACH_CASE (solve, record_results(run->record))
+        if (solve.index > gemm.index && result_is_linpack(solve) && strstr(solve.device, gemm.device))
+            return run->superseded[solve.index];
+    return false;
+}
+
 static void note_results(struct census *census, const struct run *run, json_t *cases)
 {
     json_t *time = json_real(fmax(run->time, 0));
@@ -192,9 +201,13 @@ static void note_results(struct census *census, const struct run *run, json_t *c
         *superseded |= meet_case(cases, run, slot, workload.exact.text, time);
         if (!run->size_is_typed)
             *superseded |= meet_case(cases, run, slot, workload.any_size.text, time);
-        if (!result_is_offload_baseline(result)) /* it is part of a GPU's run, and not of the CPU's */
+        /* These are parts of another device's run, or of another benchmark. */
+        if (!result_is_offload_baseline(result) && !result_serves_ledger(result))
             note_measured(census, run, result, time);
     }
+    FOR_EACH_CASE (result, record_results(run->record))
+        if (result_serves_ledger(result))
+            run->superseded[result.index] |= its_solve_is_superseded(run, result);
     if (record_is_complete(run->record) && !run->swept && !field(run->host, "completed"))
         json_object_set(run->host, "completed", time);
     json_decref(time);

@@ -1,8 +1,19 @@
 /* A verdict's entry in the document: on a result, a run or a host. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/analysis/check/judge.h"
+
+/* An error that rank 0 did not share begins with the rank that met it. */
+static const char *host_that_failed(const json_t *record, struct result result)
+{
+    static const char start[] = "rank ";
+    if (!result.failed || !result.reason || strncmp(result.reason, start, strlen(start)) != 0)
+        return NULL;
+    size_t rank = strtoul(result.reason + strlen(start), NULL, 10);
+    return field_text(json_array_get(field(record, "ranks"), rank), "host", NULL);
+}
 
 /* Rank 0's host is not at fault for what a job on several hosts, or the network, does. */
 static const char *host_to_blame(const struct run *run, struct result result)
@@ -11,7 +22,9 @@ static const char *host_to_blame(const struct run *run, struct result result)
         return record_host(run->record);
     if (!result.passed && field_text(run->record, "failure.host", NULL))
         return field_text(run->record, "failure.host", NULL);
-    return benchmark_starts(result, "network") ? NULL : field_text(run->host, "name", NULL);
+    if (benchmark_starts(result, "network"))
+        return NULL;
+    return field_text(run->host, "name", host_that_failed(run->record, result));
 }
 
 static struct judgement open_entry(const json_t *record, double index, const char *host, struct result result)
