@@ -50,6 +50,14 @@ struct phrase value_as_text(const json_t *value)
     return text;
 }
 
+double *numbers_in(const json_t *array)
+{
+    double *numbers = must_allocate(json_array_size(array), sizeof *numbers);
+    FOR_EACH_ITEM (item, array)
+        numbers[item_index] = json_number_value(item);
+    return numbers;
+}
+
 json_t *number_or_null(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();

@@ -39,6 +39,9 @@ void put_all(json_t *object, json_t *fields);
 /* A text as it is, and anything else as JSON. */
 struct phrase value_as_text(const json_t *value);
 
+/* The items of an array of numbers. The caller frees them. */
+double *numbers_in(const json_t *array);
+
 json_t *number_or_null(double value);
 /* Text that is not UTF-8 (a message cut short, a file name) keeps its ASCII and has '?' for the rest. */
 json_t *text_or_null(const char *text);

@@ -1,5 +1,6 @@
 #include "bench/cli/load.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -27,6 +28,8 @@ static bool load(const char *name, bool packs, json_t *records, json_t *left_out
 {
     on_out_of_memory(stop_for_memory);
     json_set_alloc_funcs(allocate_for_json, free);
+    /* Freed pieces then merge at once, and the next record's tree lies together. */
+    mallopt(M_MXFAST, 0);
     json_t *files = json_array();
     bool loaded = (packs ? records_load_packed : records_load_any)(name, records, files, err);
     FOR_EACH_ITEM (file, files)

@@ -354,7 +354,8 @@ sizes_agree() {
     FLOPMARK_FAKE="flops=2e8;flops=2e8,fault=wrong" run -1 flopmark run linpack --variant native --time 2s --out node
     plant node/*.json '.started = "2020-01-01T00:00:00Z"'
     run -1 flopmark check node --json
-    holds '[.verdicts[] | select(.verdict == "bad") | [.device, .benchmark]] == [["fake:1", "gemm"], ["fake:1", "linpack"]]'
+    holds '[.verdicts[] | select(any(.causes[].cause; IN("failed", "missing_result"))) | [.device, .benchmark]] ==
+        [["fake:1", "gemm"], ["fake:1", "linpack"]]'
     FLOPMARK_FAKE=count=2,flops=2e8 run -0 flopmark run linpack-mxp --variant native --time 1s --out node
     run -1 flopmark check node --json
     holds 'any(.verdicts[]; .benchmark == "gemm" and (.superseded | not))'

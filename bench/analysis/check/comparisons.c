@@ -5,7 +5,6 @@
 
 #include "bench/analysis/check/judge.h"
 #include "bench/analysis/compare/compare.h"
-#include "common/base.h"
 
 /* Another sample of the same chip, in another case and room. A CPU has other memory too. */
 #define GPU_REFERENCE_TOLERANCE 0.15
@@ -294,9 +293,7 @@ static void hold_against_start(struct judgement *judged)
     if (strcmp(result.benchmark, "stress") != 0 || !part ||
         !(field_number(result.json, "seconds") >= LEAST_BURN_IN_SECONDS))
         return;
-    double *samples = must_allocate(count, sizeof *samples);
-    FOR_EACH_ITEM (sample, result.samples)
-        samples[sample_index] = json_number_value(sample);
+    double *samples = numbers_in(result.samples);
     double start = stats_median(samples, count / 3), slowest = start;
     for (size_t first = count / 3; first + part <= count; first++)
         slowest = fmin(slowest, stats_median(samples + first, part));

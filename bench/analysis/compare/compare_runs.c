@@ -14,9 +14,7 @@ struct noise {
 static struct noise noise_of(struct result result)
 {
     size_t count = json_array_size(result.samples);
-    double *samples = must_allocate(count, sizeof *samples);
-    FOR_EACH_ITEM (sample, result.samples)
-        samples[sample_index] = json_number_value(sample);
+    double *samples = numbers_in(result.samples);
     struct noise noise = {stats_median_interval(samples, count), stats_spread(samples, count)};
     free(samples);
     return noise;

@@ -69,9 +69,7 @@ static bool misses(const struct network *network, const char *host, const char *
 
 static double median_of(const json_t *values)
 {
-    double *numbers = must_allocate(json_array_size(values), sizeof *numbers);
-    FOR_EACH_ITEM (value, values)
-        numbers[value_index] = json_number_value(value);
+    double *numbers = numbers_in(values);
     double median = stats_median(numbers, json_array_size(values));
     free(numbers);
     return median;
