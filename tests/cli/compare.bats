@@ -28,10 +28,10 @@ verdict_is() {
 
 @test "the parts of a card, and a card that is joined with itself, count as one card" {
     printf 'name,price\nH100 SXM,30000\n' >prices.csv
-    jq '.results[1].device = "cuda:0+cuda:0"' "$ROOT/results/reference/h100-linpack-4x2.json" >split.json
+    jq '.results[1].device = "cuda:0+cuda:0"' "$ROOT/results/reference/h100-linpack-2x2.json" >split.json
     run -0 flopmark compare split.json "$ROOT/results/reference/h100-linpack-8192-32768.json" --prices prices.csv --json
     holds '.rows | length == 3 and all(.bandwidth == 3352320000000 and .price == 30000) and
-        any(.hardware == "NVIDIA H100 80GB HBM3 in 8 parts")'
+        any(.hardware == "NVIDIA H100 80GB HBM3 in 4 parts")'
     holds 'all(.runs[].changes[]; .what != "hardware")'
 }
 

@@ -191,7 +191,7 @@ curve() {
 
 @test "a model with a reference run is not said to have had no run" {
     page H100
-    contains "$page" "reference run on one card of this model delivered 52.2 TFLOP/s in FP64 LINPACK"
+    contains "$page" "reference run on one card of this model delivered 51.4 TFLOP/s in FP64 LINPACK"
     [[ $page != *"nothing was run"* ]]
     page T4
     contains "$page" "nothing was run on it"
