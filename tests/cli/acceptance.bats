@@ -67,7 +67,7 @@ sizes_agree() {
 
 @test "no measured size of a healthy card is slow against another" {
     runs=$ROOT/results/reference
-    sizes_agree "16384 32768 65536 94208 129536 131072" \
+    sizes_agree "16384 32768 65536 81920 129536 131072" \
         "$runs"/h200-{suite,linpack-{8192-32768,8gb,90-percent,mxp-32768,mxp-131072}}.json
     sizes_agree "32768 81920 131072" "$runs"/h100-{suite,linpack-{8192-32768,mxp-32768,mxp-131072}}.json
 }
