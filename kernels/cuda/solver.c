@@ -6,10 +6,14 @@
 
 #include "common/base.h"
 
+/* cuSOLVER loses up to 14% at an odd order, which would flatter our ratio. So it gets A with a border of the
+ * identity, which changes no entry of x. */
+enum { ORDER_GRAIN = 8 };
+
 struct solver {
     struct device *device;
     enum lu_arithmetic arithmetic;
-    int64_t order, stride;
+    int64_t n, order, stride; /* the order includes the border */
     cusolverDnHandle_t handle;
     double *system; /* by columns: A, b, and for DHgesv x */
     int64_t *pivots;
@@ -33,9 +37,9 @@ static const char *name(enum lu_arithmetic arithmetic)
                                     : NULL;
 }
 
-static struct solver describe(struct device *device, enum lu_arithmetic arithmetic, int64_t order)
+static struct solver describe(struct device *device, enum lu_arithmetic arithmetic, int64_t n)
 {
-    return (struct solver){device, arithmetic, order, .stride = round_up(order, 32)};
+    return (struct solver){device, arithmetic, n, round_up(n, ORDER_GRAIN), .stride = round_up(n, 32)};
 }
 
 static double *column_at(const struct solver *s, int64_t column)
@@ -73,7 +77,7 @@ static bool open_handle(struct solver *s)
 static int64_t footprint(struct device *device, enum lu_arithmetic arithmetic, int64_t order)
 {
     struct solver s = describe(device, arithmetic, order);
-    return system_bytes(&s) * (arithmetic == LU_MIXED ? 2 : 1) + order * 1024 * (int64_t)sizeof(double);
+    return system_bytes(&s) * (arithmetic == LU_MIXED ? 2 : 1) + s.order * 1024 * (int64_t)sizeof(double);
 }
 
 static void release(struct solver *s)
@@ -113,7 +117,7 @@ static struct solver *allocate(struct device *device, enum lu_arithmetic arithme
     *s = describe(device, arithmetic, order);
     open_handle(s);
     if (cuda_finish(device, err) && (s->system = cuda_allocate(device, system_bytes(s), err)) &&
-        (s->pivots = cuda_allocate(device, order * (int64_t)sizeof *s->pivots, err)) &&
+        (s->pivots = cuda_allocate(device, s->order * (int64_t)sizeof *s->pivots, err)) &&
         (s->info = cuda_allocate(device, sizeof *s->info, err)) &&
         (s->work = cuda_allocate(device, (int64_t)s->work_bytes, err))) {
         s->host_work = must_allocate(s->host_work_bytes, 1);
@@ -123,12 +127,26 @@ static struct solver *allocate(struct device *device, enum lu_arithmetic arithme
     return NULL;
 }
 
+static void write_border(struct solver *s, cudaStream_t stream)
+{
+    static const double one = 1;
+    CUDA_TRY(s->device, cudaMemsetAsync(s->system, 0, (size_t)system_bytes(s), stream));
+    for (int64_t i = s->n; i < s->order; i++)
+        CUDA_TRY(s->device,
+                 cudaMemcpyAsync(column_at(s, i) + i, &one, sizeof one, cudaMemcpyHostToDevice, stream));
+}
+
 static bool generate(struct solver *s, const struct generator *generator, struct error *err)
 {
-    struct patch whole = {.rows = s->order, .columns = s->order + 1, .stride = s->stride, .by_columns = true};
-    if (cuda_enter(s->device))
-        CUDA_TRY(s->device,
-                 launch_generate(s->device->queues[QUEUE_BULK].stream, *generator, whole, s->system));
+    cudaStream_t stream = s->device->queues[QUEUE_BULK].stream;
+    struct patch a = {.rows = s->n, .columns = s->n, .stride = s->stride, .by_columns = true};
+    struct patch b = {.column = s->n, .rows = s->n, .columns = 1, .stride = s->stride, .by_columns = true};
+    if (!cuda_enter(s->device))
+        return cuda_finish(s->device, err);
+    if (s->order > s->n)
+        write_border(s, stream);
+    CUDA_TRY(s->device, launch_generate(stream, *generator, a, s->system));
+    CUDA_TRY(s->device, launch_generate(stream, *generator, b, column_at(s, s->order)));
     return cuda_finish(s->device, err);
 }
 
@@ -167,8 +185,8 @@ static bool solve(struct solver *s, struct error *err)
 static bool read_solution(struct solver *s, double *x, struct error *err)
 {
     if (cuda_enter(s->device))
-        CUDA_TRY(s->device, cudaMemcpyAsync(x, solution(s), (size_t)s->order * sizeof *x,
-                                            cudaMemcpyDeviceToHost, s->device->queues[QUEUE_BULK].stream));
+        CUDA_TRY(s->device, cudaMemcpyAsync(x, solution(s), (size_t)s->n * sizeof *x, cudaMemcpyDeviceToHost,
+                                            s->device->queues[QUEUE_BULK].stream));
     return cuda_finish(s->device, err);
 }
 
