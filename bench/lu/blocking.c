@@ -5,6 +5,8 @@
 
 #include "common/base.h"
 
+enum { SLIVER = 128, WIDE_BLOCK = 8 * SLIVER };
+
 double lu_flops(int64_t n)
 {
     double size = (double)n;
@@ -64,6 +66,23 @@ void lu_blocking_fill(struct lu_blocking *blocking, struct lu_advice advice)
 {
     while (lu_blocking_remaining(blocking) > 0)
         lu_blocking_append(blocking, lu_advised_width(advice, lu_blocking_remaining(blocking)), 0);
+}
+
+bool lu_blocking_ends_in_sliver(const struct lu_blocking *blocking)
+{
+    const struct lu_block *end = blocking->blocks + blocking->block_count;
+    return blocking->block_count > 2 && end[-1].width < SLIVER && end[-2].width >= WIDE_BLOCK &&
+           blocking->blocks[0].width == blocking->widest;
+}
+
+void lu_blocking_drop_sliver(struct lu_blocking *blocking)
+{
+    blocking->block_count--;
+    blocking->widest = blocking->blocks[0].width += SLIVER;
+    for (int64_t k = 1; k < blocking->block_count; k++)
+        blocking->blocks[k].first += SLIVER;
+    struct lu_block *last = &blocking->blocks[blocking->block_count - 1];
+    last->width = blocking->n - last->first;
 }
 
 void lu_blocking_release(struct lu_blocking *blocking)

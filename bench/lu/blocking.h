@@ -34,6 +34,10 @@ int64_t lu_blocking_remaining(const struct lu_blocking *blocking);
 void lu_blocking_append(struct lu_blocking *blocking, int64_t width, int grid_column);
 /* Covers what remains with blocks for grid column 0 that narrow as the advice says. */
 void lu_blocking_fill(struct lu_blocking *blocking, struct lu_advice advice);
+/* Whether wide blocks leave a last one of only a few columns. */
+bool lu_blocking_ends_in_sliver(const struct lu_blocking *blocking);
+/* The first block grows in its place, so that the blocks stay aligned and never widen. */
+void lu_blocking_drop_sliver(struct lu_blocking *blocking);
 void lu_blocking_release(struct lu_blocking *blocking);
 
 int64_t lu_advised_width(struct lu_advice advice, int64_t remaining_rows);

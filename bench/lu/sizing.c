@@ -165,6 +165,22 @@ static struct lu_blocking cut_blocks(const struct lu_setup *setup, int64_t n, st
     return lu_blocking_shared(setup->devices, setup->device_count, setup->arithmetic, n, advice, use_helpers);
 }
 
+/* In mixed precision, ranks lose about as long over a sliver as over a whole block: they trade messages for
+ * it in the factorization and in every substitution. */
+static struct lu_blocking cut_without_sliver(const struct lu_setup *setup, int64_t n, struct lu_advice advice,
+                                             bool use_helpers)
+{
+    struct lu_blocking blocking = cut_blocks(setup, n, advice, use_helpers);
+    if (setup->arithmetic != LU_MIXED || setup->blocks.widest > 0 || lu_rank_count(setup) == 1 ||
+        !lu_blocking_ends_in_sliver(&blocking))
+        return blocking;
+    lu_blocking_drop_sliver(&blocking);
+    if (isfinite(comm_reduced(setup->group, blocking_bytes(setup, &blocking), COMM_MAX)))
+        return blocking;
+    lu_blocking_release(&blocking);
+    return cut_blocks(setup, n, advice, use_helpers);
+}
+
 /* The widest blocks that keep the workspace small or, failing that, the widest that fit at all. */
 static bool fit_resident(const struct lu_setup *setup, int64_t n, struct lu_advice widest, bool use_helpers,
                          struct lu_blocking *blocking)
@@ -186,7 +202,7 @@ static bool fit_resident(const struct lu_setup *setup, int64_t n, struct lu_advi
     free(grades);
     widest.widest -= best * widest.narrowest;
     if (fits)
-        *blocking = cut_blocks(setup, n, widest, use_helpers);
+        *blocking = cut_without_sliver(setup, n, widest, use_helpers);
     return fits;
 }
 

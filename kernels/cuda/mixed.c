@@ -7,8 +7,9 @@
 static struct lu_advice advise(struct device *device, enum lu_arithmetic arithmetic, int64_t order)
 {
     (void)device, (void)arithmetic;
-    /* A small solve waits for its inversions in any case, and gains more from deep products. */
-    return (struct lu_advice){.widest = min64(8192, round_up(order / 11 + 1, 1024)),
+    /* A small solve waits for its inversions in any case, and gains more from deep products. An order just
+     * short of a round one gets that one's blocks. */
+    return (struct lu_advice){.widest = min64(8192, round_up((order + 128) / 11 + 1, 1024)),
                               .narrowest = 1024,
                               .rows_per_width = min64(12, max64(7, 3 + order / 8192))};
 }
@@ -23,7 +24,7 @@ static int64_t lay_out(struct mixed_matrix *a)
     a->values = carve(&carver, shape->rows * a->stride * single);
     a->zero_pivot = carve(&carver, sizeof *a->zero_pivot);
     for (int i = 0; i < shape->slots; i++) {
-        a->slots[i].diagonal = carve(&carver, width * a->block_stride * single);
+        a->slots[i].diagonal = carve(&carver, a->block_stride * a->block_stride * single);
         a->slots[i].packed = carve(&carver, shape->panel_height * panel_stride(width) * half);
     }
     for (int role = QUEUE_BULK; role <= QUEUE_URGENT; role++) {

@@ -3,6 +3,8 @@
 
 #include "kernels/cuda/dgemm.h"
 
+enum { ALIGNED = 8 }; /* cuBLAS's fast kernels want sides that are multiples of this */
+
 /* From Hopper on, cuBLAS's FP16 kernels keep their SMs to the end, whatever the priorities. So the update
  * leaves some to the next panel's inversion: the more, the shorter the update that is to hide it. */
 static int spared_sms(const struct device *device, struct panel panel)
@@ -52,7 +54,8 @@ static void copy_square(struct queue *q, struct block from, int64_t order, struc
                                (size_t)order * real, (size_t)order, cudaMemcpyDeviceToDevice, q->stream));
 }
 
-/* In place, through the Schur complement of the top left part. `work` holds order^2 entries. */
+/* In place, through the Schur complement of the top left part. `work` holds order^2 entries. The products
+ * take in a border of zeros, up to an ALIGNED order, and leave it so. */
 static void invert(struct queue *q, struct mixed_matrix *a, float *block, int64_t order, float *work)
 {
     int64_t stride = a->block_stride;
@@ -60,15 +63,15 @@ static void invert(struct queue *q, struct mixed_matrix *a, float *block, int64_
         CUDA_TRY(q->device, launch_invert_leaf(q->stream, block, stride, (int)order, a->zero_pivot));
         return;
     }
-    int64_t top = split_point(order, INVERSE_LEAF), bottom = order - top;
+    int64_t top = split_point(order, INVERSE_LEAF), bottom = round_up(order - top, ALIGNED);
     struct block d = {block, stride}, b = {block + top, stride};
     struct block c = {block + top * stride, stride}, e = {block + top * stride + top, stride};
-    struct block right = {work, round_up(bottom, 8)}, left = {work + top * right.stride, top};
+    struct block right = {work, bottom}, left = {work + top * bottom, top};
     invert(q, a, d.first, top, work);
     multiply(q, false, top, bottom, top, 1, d, b, 0, right);
     multiply(q, false, bottom, top, top, 1, c, d, 0, left);
     multiply(q, false, bottom, bottom, top, -1, c, right, 1, e);
-    invert(q, a, e.first, bottom, work + 2 * top * right.stride);
+    invert(q, a, e.first, order - top, work + 2 * top * bottom);
     multiply(q, false, top, bottom, bottom, -1, right, e, 0, b);
     multiply(q, false, bottom, top, bottom, -1, e, left, 0, c);
     multiply(q, false, top, top, bottom, -1, b, left, 1, d);
@@ -96,6 +99,11 @@ void mixed_pack_panel(struct queue *q, struct matrix *matrix, struct panel panel
     struct mixed_matrix *a = mixed_of(matrix);
     if (!cuda_enter(q->device))
         return;
+    if (panel.width % ALIGNED != 0) /* the border for `invert` */
+        CUDA_TRY(q->device,
+                 cudaMemsetAsync(a->slots[panel.slot].diagonal, 0,
+                                 (size_t)(round_up(panel.width, ALIGNED) * a->block_stride) * sizeof(float),
+                                 q->stream));
     copy_square(q, block_at(a, place.top_row, place.column), panel.width, diagonal_of(a, panel));
     narrow(q, block_at(a, place.first_row, place.column), panel.height - panel.width, panel.width, 1,
            packed_rows(a, panel, panel.width));
@@ -144,8 +152,8 @@ void mixed_update(struct queue *q, struct matrix *matrix, const struct lu_update
     int64_t first = update->columns.first, end = first + update->columns.count;
     if (end <= first || !cuda_enter(q->device))
         return;
-    if (end == a->shape.columns - 1) /* over the unused right-hand side, for cuBLAS's aligned kernels */
-        end = round_up(end, 8);
+    if (end == a->shape.columns - 1) /* over the unused right-hand side */
+        end = round_up(end, ALIGNED);
     int spared = q->role == QUEUE_BULK ? spared_sms(q->device, update->panel) : 0;
     cuda_aim_blas(q, spared ? q->device->sms - spared : 0);
     for (int64_t piece = a->upper[q->role].columns; first < end; first += piece)

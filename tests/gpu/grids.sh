@@ -33,6 +33,9 @@ verdict "four parts of the card choose a square grid" gives 0 \
     flopmark run linpack --repeat 1 --time 1s --variant native,emulated --device cuda:0/4 --size 5001
 verdict "mixed precision on parts, at a size where cuBLAS would give the whole card clusters of 16" \
     passes flopmark run linpack-mxp --repeat 1 --time 1s --variant native --device cuda:0/4 --size 32768
+verdict "mixed precision on parts, with a first block that takes in a last few columns" gives 0 \
+    '.results | all(.status == "passed") and ([.[] | select(.shares).parameters.block] == [1152])' \
+    flopmark run linpack-mxp --repeat 1 --time 1s --variant native --device cuda:0/4 --size 5121
 verdict "votes in panels that are too tall for a strip" \
     env FLOPMARK_CUDA_SMS=1 "${BUILD:-build}/tests/conformance-lu_grid" cuda '*5003*'
 if command -v mpirun flopmark-mpi | grep -c . | grep -q 2; then

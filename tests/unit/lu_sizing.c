@@ -162,6 +162,54 @@ TEST(a_cpu_beside_a_fast_card_gets_work_that_it_can_keep_up_with)
     lu_blocking_release(&blocking);
 }
 
+static struct lu_advice advise_wide(struct device *device, enum lu_arithmetic arithmetic, int64_t order)
+{
+    (void)device, (void)arithmetic, (void)order;
+    return (struct lu_advice){2048, 1024, 7};
+}
+
+static int64_t count_aligned_blocks(const struct lu_setup *setup, int64_t order)
+{
+    struct lu_blocking blocking = planned(setup, order);
+    const struct lu_block *blocks = blocking.blocks;
+    int64_t count = blocking.block_count;
+    assert_int_equal(blocking.widest, blocks[0].width);
+    for (int64_t k = 1; k < count; k++) {
+        assert_int_equal(blocks[k].first, blocks[k - 1].first + blocks[k - 1].width);
+        assert_int_equal(blocks[k].first % 128, 0);
+        assert_in_range(blocks[k].width, 1, blocks[k - 1].width);
+    }
+    lu_blocking_release(&blocking);
+    return count;
+}
+
+TEST(ranks_in_mixed_precision_take_no_step_for_a_sliver)
+{
+    const struct lu_steps wide = {.advise = advise_wide, .footprint = footprint};
+    const struct backend mixed = {.mixed = &(struct mixed_steps){.lu = &wide}};
+    struct lu_device devices[4];
+    for (int i = 0; i < 4; i++)
+        devices[i] = (struct lu_device){&mixed, NULL, DEVICE_GPU, CARD_BYTES, 500e12, false};
+    struct lu_setup setup = setup_of(devices, 4);
+    setup.arithmetic = LU_MIXED;
+    for (setup.grid_rows = 1; setup.grid_rows <= 2; setup.grid_rows++)
+        for (int64_t round = 10240; round <= 32768; round += 256)
+            for (int64_t more = 1; more < 128; more += 63)
+                assert_int_equal(count_aligned_blocks(&setup, round + more),
+                                 count_aligned_blocks(&setup, round));
+
+    setup.grid_rows = 2;
+    setup.blocks = (struct lu_advice){2048, 2048, 0};
+    assert_int_equal(count_aligned_blocks(&setup, 10241), 6); /* a typed NB stays as it is */
+
+    struct lu_blocking typed = planned(&setup, 10241);
+    for (int i = 0; i < 4; i++)
+        devices[i].free_bytes = lu_device_bytes(&setup, &typed, i);
+    lu_blocking_release(&typed);
+    setup.blocks = (struct lu_advice){0};
+    assert_int_equal(count_aligned_blocks(&setup, 10241), 6); /* no room for a wider block */
+}
+
 TEST(a_short_mixed_solve_is_rehearsed_whole)
 {
     struct lu_device device = card(CARD_BYTES, 0);
@@ -195,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_matrix_that_just_misses_streams_little),
         cmocka_unit_test(unequal_cards_get_unequal_shares),
         cmocka_unit_test(a_cpu_beside_a_fast_card_gets_work_that_it_can_keep_up_with),
+        cmocka_unit_test(ranks_in_mixed_precision_take_no_step_for_a_sliver),
         cmocka_unit_test(a_short_mixed_solve_is_rehearsed_whole),
         cmocka_unit_test(the_ladder_holds_the_usual_sizes_and_has_no_top),
     };
