@@ -165,6 +165,27 @@ TEST(the_sentence_claims_only_what_is_known)
     json_decref(result);
 }
 
+TEST(a_gemm_at_a_higher_unknown_clock_gets_no_term)
+{
+    static const char capped[] = "{\"value\": 70, \"peak\": 100, \"peak_observed\": 88, \"seconds\": 1,"
+                                 " \"default_block\": 2048, \"conditions\": [{\"power_capped\": 0.9}]}";
+    static const char slow[] = "{\"value\": 70, \"peak\": 100, \"peak_observed\": 88, \"seconds\": 1}";
+    const char *const cases[][2] = {
+        {capped, "[{\"value\": 90}]"}, {capped, "[{\"value\": 85}]"}, {slow, "[{\"value\": 90}]"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        json_t *result = ledger_of(cases[i][0], cases[i][1]);
+        assert_true(isnan(loss(result, "gemm")));
+        assert_near(loss(result, "rest"), 0.18, 1e-12);
+        assert_contains(field_text(result, "ledger.summary", ""), "GEMM, panel, swaps and solve together");
+        json_decref(result);
+    }
+
+    json_t *result = ledger_with(capped, "[{\"value\": 75}]", "[{\"value\": 85}]", 0);
+    assert_near(loss(result, "block"), 0.10, 1e-12);
+    assert_near(loss(result, "rest"), 0.08, 1e-12);
+    json_decref(result);
+}
+
 TEST(shared_cores_are_a_cause_of_their_own)
 {
     static const char *const solve = "{\"value\": 45, \"peak\": 100, \"peak_observed\": 100, \"seconds\": 1,"
@@ -220,6 +241,7 @@ int main(void)
         cmocka_unit_test(waiting_costs_its_share_of_the_gemm_rate),
         cmocka_unit_test(a_solve_that_beats_the_lone_gemm_has_no_negative_rest),
         cmocka_unit_test(the_sentence_claims_only_what_is_known),
+        cmocka_unit_test(a_gemm_at_a_higher_unknown_clock_gets_no_term),
         cmocka_unit_test(shared_cores_are_a_cause_of_their_own),
         cmocka_unit_test(a_higher_power_limit_is_advised_only_where_there_is_one),
         cmocka_unit_test(what_was_not_measured_gets_no_term),

@@ -191,6 +191,13 @@ static double add_waiting_losses(json_t *losses, const json_t *result, double to
     return lost;
 }
 
+/* A GEMM that ended before its clock was read also ended before a cap could slow it, as one did the solve. */
+static bool gemm_escaped_a_cap(const json_t *result, const json_t *gemms)
+{
+    return !isnan(field_number(result, "peak_observed")) && isnan(sum_of(gemms, "peak_observed")) &&
+           (was_throttled(result, "power_capped") || was_throttled(result, "thermal_throttled"));
+}
+
 /* A solve that is as fast as the lone GEMM ran a faster GEMM itself. All that is known of that one is the
  * solve's own rate between its waits, so the rest cannot be told from it and gets no term. */
 static json_t *split_losses(const json_t *result, struct ledger_evidence evidence)
@@ -198,10 +205,11 @@ static json_t *split_losses(const json_t *result, struct ledger_evidence evidenc
     const json_t *gemms = evidence.gemms;
     double peak = field_number(result, "peak"), observed = field_number(result, "peak_observed");
     double value = field_number(result, "value"), ceiling = gemm_ceiling(result, gemms);
-    double at_clock = isnan(observed) ? peak : observed, top = isnan(ceiling) ? at_clock : ceiling;
+    double at_clock = isnan(observed) ? peak : observed, top = fmin(ceiling, at_clock);
     if (ceiling <= value)
         top = fmax(value, fmin(value / (1 - total_waiting(result)), at_clock));
     bool clocks_known = !isnan(observed) && !isnan(sum_of(gemms, "peak_observed"));
+    bool gemm_has_term = ceiling <= value || (ceiling <= at_clock && !gemm_escaped_a_cap(result, gemms));
 
     json_t *losses = json_array();
     if (isnan(peak))
@@ -212,7 +220,7 @@ static json_t *split_losses(const json_t *result, struct ledger_evidence evidenc
     left -= add_shared_core_loss(losses, result, at_clock, left);
     double block = fmin(lost_to_block(result, evidence, top), left);
     left -= fmax(block, 0);
-    if (!isnan(ceiling))
+    if (gemm_has_term)
         add_gemm_loss(losses, result, left / peak,
                       ceiling <= value ? "GEMM below the peak (the whole solve was as fast as GEMM alone)"
                       : clocks_known   ? "GEMM below the peak at that clock"
@@ -222,7 +230,7 @@ static json_t *split_losses(const json_t *result, struct ledger_evidence evidenc
     double waited = add_waiting_losses(losses, result, top);
     if (ceiling <= value)
         return losses;
-    add_rest_loss(losses, result, (top - value - waited) / peak, isnan(ceiling));
+    add_rest_loss(losses, result, (top - value - waited + (gemm_has_term ? 0 : left)) / peak, !gemm_has_term);
     return losses;
 }
 
