@@ -109,17 +109,9 @@ static char *headline_name(const json_t *record, const char *ids)
     return count > 1 ? must_format("%d x %s", count, first.name) : record_device_name(record, ids);
 }
 
-static bool is_among(const json_t *record, const char *id, const char *ids)
-{
-    FOR_EACH_DEVICE (device, record, ids)
-        if (strcmp(device.id, id) == 0)
-            return true;
-    return false;
-}
-
 bool joins_only_like_gpus(const json_t *record)
 {
-    return !field(record, "options.device") && !field(record, "ranks");
+    return !field(record, "options.device") && !record_is_mpi(record);
 }
 
 /* The solve that the default run adds for like GPUs. It stands for each of them. */
@@ -131,7 +123,7 @@ static bool is_node_solve(const json_t *record, struct result result)
 static bool is_in_node_solve(const json_t *record, const char *id)
 {
     FOR_EACH_RESULT (result, record_results(record))
-        if (is_node_solve(record, result) && is_among(record, id, result.device))
+        if (is_node_solve(record, result) && devices_include(result.device, id))
             return true;
     return false;
 }

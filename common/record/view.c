@@ -57,6 +57,11 @@ const char *record_host(const json_t *record)
     return field_text(record, "host.name", record_name(record));
 }
 
+const char *record_rank_host(const json_t *record, size_t rank, const char *otherwise)
+{
+    return field_text(json_array_get(field(record, "ranks"), rank), "host", otherwise);
+}
+
 json_t *record_rank_hosts(const json_t *record)
 {
     json_t *hosts = json_object();

@@ -19,6 +19,7 @@ json_t *record_results(const json_t *record);
 bool record_is_mpi(const json_t *record);
 /* The host's name, or else the record's. Under MPI it is rank 0's. */
 const char *record_host(const json_t *record);
+const char *record_rank_host(const json_t *record, size_t rank, const char *otherwise);
 /* The hosts of its MPI ranks, as the keys of a new object. */
 json_t *record_rank_hosts(const json_t *record);
 bool record_spans_hosts(const json_t *record);
@@ -146,6 +147,8 @@ struct device_view next_device(const json_t *record, const struct device_view *p
     for (struct device_view(each) = first_device(record, ids); (each).remaining; \
          (each) = next_device(record, &(each)))
 bool devices_are_joined(const char *ids);
+/* "cpu+cuda:10" includes "cuda:10", but not "cuda:1". */
+bool devices_include(const char *ids, const char *part);
 int count_devices(const char *ids);
 /* The ids as they are or, for a whole cluster's, "rank0/cuda:0 and 511 more". */
 struct phrase devices_label(const char *ids);

@@ -72,6 +72,15 @@ bool devices_are_joined(const char *ids)
     return strchr(ids, '+') != NULL;
 }
 
+bool devices_include(const char *ids, const char *part)
+{
+    size_t length = strlen(part);
+    for (const char *at = strstr(ids, part); at && *at; at = strstr(at + 1, part))
+        if ((at == ids || at[-1] == '+') && (at[length] == '\0' || at[length] == '+'))
+            return true;
+    return false;
+}
+
 int count_devices(const char *ids)
 {
     int count = 1;

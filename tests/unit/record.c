@@ -189,6 +189,16 @@ TEST(joined_devices_add_up)
     json_decref(record);
 }
 
+TEST(a_set_includes_only_whole_ids)
+{
+    assert_true(devices_include("cuda:10+cuda:1", "cuda:1"));
+    assert_true(devices_include("cpu+cuda:0", "cpu"));
+    assert_true(devices_include("cpu+cuda:0", "cpu+cuda:0"));
+    assert_false(devices_include("cpu+cuda:10", "cuda:1"));
+    assert_false(devices_include("rank1/cpu", "cpu"));
+    assert_false(devices_include("cpu", ""));
+}
+
 static void assert_same_text(const json_t *one, const json_t *other)
 {
     char *ours = json_dumps(one, 0), *theirs = json_dumps(other, 0);
@@ -251,6 +261,7 @@ int main(void)
         cmocka_unit_test(rmax_is_the_best_result_that_counts),
         cmocka_unit_test(packing_loses_nothing),
         cmocka_unit_test(joined_devices_add_up),
+        cmocka_unit_test(a_set_includes_only_whole_ids),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -181,7 +181,8 @@ static bool meet_swept_case(json_t *cases, const struct run *run, struct result 
 static bool its_solve_is_superseded(const struct run *run, struct result gemm)
 {
     FOR_EACH_CASE (solve, record_results(run->record))
-        if (solve.index > gemm.index && result_is_linpack(solve) && strstr(solve.device, gemm.device))
+        if (solve.index > gemm.index && result_is_linpack(solve) &&
+            devices_include(solve.device, gemm.device))
             return run->superseded[solve.index];
     return false;
 }

@@ -130,12 +130,13 @@ static void hold_against_other_size(struct judgement *judged, struct standards *
     put_integer(
         note_standard(judged, rule.basis, record_name(matching->middle), standard.value, ratio, least),
         "size", (json_int_t)fmin(standard.size, 0x1p53));
-    bool within_noise =
-        standard.noisy ? !noise_is_no_excuse(result, ratio, least) : noise_may_hide(result, ratio, least);
-    if (ratio < least)
+    if (ratio < least) {
+        bool within_noise =
+            standard.noisy ? !noise_is_no_excuse(result, ratio, least) : noise_may_hide(result, ratio, least);
         lower_to(judged, within_noise ? VERDICT_NOISY : verdict_of_miss(judged, rule, ratio, least));
-    else if (ratio >= 1 - rule.tolerance && result.size < standard.size)
+    } else if (ratio >= 1 - rule.tolerance && result.size < standard.size) {
         lower_to(judged, rule.fine);
+    }
 }
 
 static struct standard *standard_for(const struct examined *examined, struct standards *standards,

@@ -11,8 +11,7 @@ static const char *host_that_failed(const json_t *record, struct result result)
     static const char start[] = "rank ";
     if (!result.failed || !result.reason || strncmp(result.reason, start, strlen(start)) != 0)
         return NULL;
-    size_t rank = strtoul(result.reason + strlen(start), NULL, 10);
-    return field_text(json_array_get(field(record, "ranks"), rank), "host", NULL);
+    return record_rank_host(record, strtoul(result.reason + strlen(start), NULL, 10), NULL);
 }
 
 /* Rank 0's host is not at fault for what a job on several hosts, or the network, does. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base.h"
+#include "common/record/view.h"
 #include "common/units.h"
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* its multiples are spread evenly, and never repeat */
@@ -141,7 +142,7 @@ void mailbox_compare(struct mailbox *box, const uint64_t *words, int64_t count, 
 
 const char *host_of_rank(const struct job *job, int rank)
 {
-    return field_text(json_array_get(field(job->record, "ranks"), (size_t)rank), "host", "an unknown host");
+    return record_rank_host(job->record, (size_t)rank, "an unknown host");
 }
 
 bool mailbox_verify(const struct mailbox *box, struct trial *trial, struct error *err)
