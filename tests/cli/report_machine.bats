@@ -38,6 +38,16 @@ curve() {
     [[ $page == "1 of 8 results failed , and got no rate. NVIDIA H100 80GB HBM3 cuda:0 1.98 GHz"* ]]
 }
 
+@test "the rest is named with GEMM where that has no loss of its own" {
+    local rest='.results |= [.[0] | .value = .peak * 0.75 | .losses = [{cause: "rest", fraction: 0.25}]]'
+    edited run.json "$rest"
+    page run.json
+    contains "$page" "100.0% GEMM, panel, swaps, solve −16.7 TFLOP/s −25.0% Rmax"
+    edited run.json "$rest"' | .results[0].losses = [{cause: "gemm", fraction: 0.1}, {cause: "rest", fraction: 0.15}]'
+    page run.json
+    contains "$page" "GEMM below the peak −6.69 TFLOP/s −10.0% Panel, swaps and solve −10.0 TFLOP/s −15.0% Rmax"
+}
+
 @test "what is unknown is called so, and so is a gap that no loss explains" {
     edited run.json '.devices[0] |= (.peak_hint = "give --machine" | .peaks[] += {ops_per_cycle: null, flops: null}) |
         .results[].peak = null'

@@ -186,6 +186,22 @@ TEST(a_gemm_at_a_higher_unknown_clock_gets_no_term)
     json_decref(result);
 }
 
+TEST(a_gemm_above_the_peak_keeps_its_term_where_no_clock_explains_it)
+{
+    json_t *result = ledger_of("{\"value\": 80, \"peak\": 100, \"peak_observed\": 100, \"seconds\": 1}",
+                               "[{\"value\": 100.5, \"peak_observed\": 100}]");
+    assert_near(loss(result, "gemm"), -0.005, 1e-12);
+    assert_near(loss(result, "rest"), 0.205, 1e-12);
+    json_decref(result);
+
+    result = ledger_of(
+        "{\"value\": 105, \"peak\": 100, \"seconds\": 1, \"lost_seconds\": {\"communication\": 0.1}}",
+        "[{\"value\": 130}]");
+    assert_near(loss(result, "communication"), 0.13, 1e-12);
+    assert_near(loss(result, "rest"), 0.12, 1e-12);
+    json_decref(result);
+}
+
 TEST(shared_cores_are_a_cause_of_their_own)
 {
     static const char *const solve = "{\"value\": 45, \"peak\": 100, \"peak_observed\": 100, \"seconds\": 1,"
@@ -242,6 +258,7 @@ int main(void)
         cmocka_unit_test(a_solve_that_beats_the_lone_gemm_has_no_negative_rest),
         cmocka_unit_test(the_sentence_claims_only_what_is_known),
         cmocka_unit_test(a_gemm_at_a_higher_unknown_clock_gets_no_term),
+        cmocka_unit_test(a_gemm_above_the_peak_keeps_its_term_where_no_clock_explains_it),
         cmocka_unit_test(shared_cores_are_a_cause_of_their_own),
         cmocka_unit_test(a_higher_power_limit_is_advised_only_where_there_is_one),
         cmocka_unit_test(what_was_not_measured_gets_no_term),

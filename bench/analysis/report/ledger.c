@@ -7,7 +7,15 @@
 
 #define ROUNDING 0.0005
 
-static const char *loss_name(const json_t *loss)
+static bool has_gemm_loss(const json_t *losses)
+{
+    FOR_EACH_ITEM (loss, losses)
+        if (field_is(loss, "cause", "gemm"))
+            return true;
+    return false;
+}
+
+static const char *loss_name(const json_t *loss, const json_t *losses)
 {
     static const char *const names[][2] = {
         {"clock", "Clock below nominal"},
@@ -21,6 +29,8 @@ static const char *loss_name(const json_t *loss)
     };
     if (field_is(loss, "cause", "clock") && field_number(loss, "fraction") < 0)
         return "Clock above nominal";
+    if (field_is(loss, "cause", "rest") && !has_gemm_loss(losses))
+        return "GEMM, panel, swaps, solve";
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (field_is(loss, "cause", names[i][0]))
             return names[i][1];
@@ -38,7 +48,8 @@ struct ledger ledger_of(const struct subject *subject)
         double next = level - field_number(loss, "fraction");
         if (!(next > 0) || next == level || ledger.count == MOST_STEPS - 2)
             continue;
-        ledger.steps[ledger.count++] = (struct ledger_step){loss_name(loss), level, next, GREY};
+        ledger.steps[ledger.count++] =
+            (struct ledger_step){loss_name(loss, subject->rmax.losses), level, next, GREY};
         level = next;
     }
     if (fabs(level - subject->efficiency) > ROUNDING)

@@ -191,10 +191,9 @@ static double add_waiting_losses(json_t *losses, const json_t *result, double to
     return lost;
 }
 
-/* A GEMM that ended before its clock was read also ended before a cap could slow it, as one did the solve. */
-static bool gemm_escaped_a_cap(const json_t *result, const json_t *gemms)
+static bool was_capped_at_a_known_clock(const json_t *result)
 {
-    return !isnan(field_number(result, "peak_observed")) && isnan(sum_of(gemms, "peak_observed")) &&
+    return !isnan(field_number(result, "peak_observed")) &&
            (was_throttled(result, "power_capped") || was_throttled(result, "thermal_throttled"));
 }
 
@@ -205,11 +204,16 @@ static json_t *split_losses(const json_t *result, struct ledger_evidence evidenc
     const json_t *gemms = evidence.gemms;
     double peak = field_number(result, "peak"), observed = field_number(result, "peak_observed");
     double value = field_number(result, "value"), ceiling = gemm_ceiling(result, gemms);
-    double at_clock = isnan(observed) ? peak : observed, top = fmin(ceiling, at_clock);
+    double at_clock = isnan(observed) ? peak : observed, top = isnan(ceiling) ? at_clock : ceiling;
     if (ceiling <= value)
         top = fmax(value, fmin(value / (1 - total_waiting(result)), at_clock));
     bool clocks_known = !isnan(observed) && !isnan(sum_of(gemms, "peak_observed"));
-    bool gemm_has_term = ceiling <= value || (ceiling <= at_clock && !gemm_escaped_a_cap(result, gemms));
+    /* A GEMM that ended before its clock was read also ended before a cap could slow it. */
+    bool gemm_had_higher_clock = !clocks_known && value < fmin(ceiling, at_clock) &&
+                                 (ceiling > at_clock || was_capped_at_a_known_clock(result));
+    bool gemm_has_term = !isnan(ceiling) && !gemm_had_higher_clock;
+    if (!gemm_has_term)
+        top = fmin(top, at_clock);
 
     json_t *losses = json_array();
     if (isnan(peak))
