@@ -7,8 +7,8 @@
 static struct lu_advice advise(struct device *device, enum lu_arithmetic arithmetic, int64_t order)
 {
     (void)device, (void)arithmetic;
-    /* A small solve waits for its inversions in any case, and gains more from deep products. An order just
-     * short of a round one gets that one's blocks. */
+    /* A small solve waits for its inversions in any case, and gains more from deep products. The widest
+     * changes midway between multiples of 256, since a grid's rate leaps there. */
     return (struct lu_advice){.widest = min64(8192, round_up((order + 128) / 11 + 1, 1024)),
                               .narrowest = 1024,
                               .rows_per_width = min64(12, max64(7, 3 + order / 8192))};

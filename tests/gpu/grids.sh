@@ -41,6 +41,7 @@ verdict "votes in panels that are too tall for a strip" \
 if command -v mpirun flopmark-mpi | grep -c . | grep -q 2; then
     verdict "NCCL refuses two ranks on a card, and MPI takes over" falls_back
     verdict "a square of ranks through MPI" on_grid 4 2x2 mpi linpack --size 203 --block 32 --comm mpi
+    verdict "MPI ranks agree on a wider first block" on_grid 2 2x1 mpi linpack-mxp --size 3073 --comm mpi
     if ldconfig -p | grep -q libnccl.so.2; then
         verdict "a square of ranks through NCCL" on_grid 4 2x2 nccl linpack linpack-mxp --size 203 --block 32
         verdict "the network through NCCL" on_grid 2 1x2 nccl network --size 1048576
