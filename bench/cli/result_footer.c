@@ -120,11 +120,11 @@ static bool is_node_solve(const json_t *record, struct result result)
     return result.is_rmax && devices_are_joined(result.device) && joins_only_like_gpus(record);
 }
 
-static bool is_in_node_solve(const json_t *record, const char *id)
+static bool is_gpu_of_node_solve(const json_t *record, const char *id)
 {
     FOR_EACH_RESULT (result, record_results(record))
         if (is_node_solve(record, result) && devices_include(result.device, id))
-            return true;
+            return !devices_are_joined(id);
     return false;
 }
 
@@ -169,6 +169,6 @@ void print_headlines(const json_t *record)
 {
     FOR_EACH_RESULT (result, record_results(record))
         if (result.is_rmax && result.json == record_rmax(record, result.device).json &&
-            !is_in_node_solve(record, result.device))
+            !is_gpu_of_node_solve(record, result.device))
             print_headline(record, result);
 }
