@@ -11,6 +11,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     unset OPENBLAS_CORETYPE
     export XDG_CONFIG_HOME="$BATS_TEST_TMPDIR/config" XDG_CACHE_HOME="$BATS_TEST_TMPDIR/cache"
+    export OMPI_MCA_orte_tmpdir_base=$BATS_FILE_TMPDIR # MPI jobs that share one race to make a folder in it
 }
 
 # holds FILTER [FILE]: the jq filter is true of the file, or of the last command's output.
