@@ -15,7 +15,9 @@ static void add_footnote(json_t *footnotes, struct phrase *marks, const char *te
     char *whole = must_format("%s%s%s", text, hint ? "; " : "", hint ? hint : "");
     if (!json_object_get(footnotes, whole))
         put_integer(footnotes, whole, (json_int_t)json_object_size(footnotes) + 1);
-    phrase_add(marks, "", "[%.0f]", json_number_value(json_object_get(footnotes, whole)));
+    struct phrase mark = phrase("[%.0f]", json_number_value(json_object_get(footnotes, whole)));
+    if (!strstr(marks->text, mark.text)) /* joined devices may each give the same remark */
+        phrase_add(marks, "", "%s", mark.text);
     free(whole);
 }
 
