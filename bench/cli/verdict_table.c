@@ -54,6 +54,8 @@ void verdict_rows_add(void *context, const json_t *verdict, const json_t *record
             phrase("%sdevice|benchmark|>result|verdict|against|cause", rows->with_host ? "host|" : "").text);
     if (rows->every_point || (record && field_is(verdict, "verdict", "bad")) || has_row(record, result))
         add_row(rows->table, verdict, rows->with_host);
+    else
+        rows->unlisted++;
 }
 
 void verdict_rows_close(struct verdict_rows *rows)
@@ -61,6 +63,8 @@ void verdict_rows_close(struct verdict_rows *rows)
     if (!rows->table)
         return;
     table_print(rows->table, TABLE_TEXT, stdout);
+    if (rows->unlisted)
+        printf("and %zu more, which 'flopmark check --all' lists\n", rows->unlisted);
     putchar('\n');
     table_free(rows->table);
 }

@@ -11,6 +11,7 @@ struct phrase describe_against(const json_t *verdict);
 struct verdict_rows {
     bool with_host, every_point;
     struct table *table; /* NULL at first */
+    size_t unlisted;
 };
 /* For a check_request's `hear`. */
 void verdict_rows_add(void *context, const json_t *verdict, const json_t *record, struct result result);

@@ -103,6 +103,17 @@ fleet() {
     run -1 flopmark check guest.json --reference "$ROOT/results/reference"
 }
 
+@test "the table of one record counts the results that only --all lists" {
+    local record=$ROOT/results/reference/h100-suite.json
+    run -0 flopmark check "$record"
+    local listed more
+    listed=$(grep -cE '^(cuda:0|cpu) ' <<<"$output")
+    more=$(sed -n "s/^and \([0-9]*\) more, which 'flopmark check --all' lists$/\1/p" <<<"$output")
+    run -0 flopmark check "$record" --all
+    [ "$(grep -cE '^(cuda:0|cpu) ' <<<"$output")" = $((listed + more)) ]
+    [[ $output != *"check --all"* ]]
+}
+
 @test "the references are found beside the program" {
     mkdir -p bin share/flopmark/reference
     cp "$BUILD_DIR/bin/flopmark" bin
