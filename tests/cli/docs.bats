@@ -119,7 +119,7 @@ unknown_names() {
 
 @test "every file, function, field, option and make target in the manual exists" {
     run -0 unknown_names "$ROOT/README.md" "$ROOT"/docs/*.md "$ROOT"/docs/*/*.md
-    of_other_programs=(--map-by --bind-to --oversubscribe --mca --exclude btl_tcp_if_include DYNAMIC_ARCH PKG_CONFIG_PATH clblast_c.h peakflops_avx_fma stream_mem_avx_fma)
+    of_other_programs=(--map-by --bind-to --oversubscribe --mca --exclude btl_tcp_if_include DYNAMIC_ARCH PKG_CONFIG_PATH clblast_c.h peakflops_avx512_fma stream_mem_avx512)
     diff /dev/null <(printf %s "$output" | grep -vE -f <(printf '^\\w+ %s$\n' "${of_other_programs[@]}"))
 }
 

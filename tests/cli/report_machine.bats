@@ -121,10 +121,10 @@ curve() {
 @test "a cloud's CPU is not taken for another of the same name" {
     jq '.started = "2027-01-01T00:00:00Z" | .results |= map(select(.counts_as_rmax))' "$RUNS/epyc-suite.json" >same.json
     page same.json
-    neighbours | grep -q 'AMD EPYC, 2 Zen 3 cores: its model'
-    jq '.devices[0].architecture = "Zen 5"' same.json >other.json
+    neighbours | grep -q 'AMD EPYC, 2 Zen 5 cores: its model'
+    jq '.devices[0].architecture = "Zen 3"' same.json >other.json
     page other.json
-    neighbours | grep -q 'AMD EPYC, 2 Zen 3 cores: measured'
+    neighbours | grep -q 'AMD EPYC, 2 Zen 5 cores: measured'
 }
 
 @test "a machine on paper is placed by its shipped run, its published Rmax or its projection" {
@@ -201,7 +201,7 @@ curve() {
 
 @test "a model with a reference run is not said to have had no run" {
     page H100
-    contains "$page" "reference run on one card of this model delivered 51.4 TFLOP/s in FP64 LINPACK"
+    contains "$page" "reference run on one card of this model delivered 52.5 TFLOP/s in FP64 LINPACK"
     [[ $page != *"nothing was run"* ]]
     page T4
     contains "$page" "nothing was run on it"
