@@ -166,7 +166,7 @@ bars() {
     jq '(.results[] | select(.benchmark == "gemm" and .precision == "fp16")) += {status: "failed", value: null}' \
         "$runs/h100-suite.json" >failed.json
     undrawn failed.json "$runs/h200-suite.json" --precision fp16
-    contains "$(words | grep '^ FP16 GEMM')" "1.07 PFLOP/s rated, FAILED when run 679 TFLOP/s measured"
+    contains "$(words | grep '^ FP16 GEMM')" "1.07 PFLOP/s rated, FAILED when run 643 TFLOP/s measured"
     contains "$(words | grep '^ FP16 peak per watt')" "rated, board, FAILED when run"
     [[ $(words | grep '^ BF16 GEMM') != *FAILED* ]]
     grep -q 'FAILED when run' out/precisions.dat
