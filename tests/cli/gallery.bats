@@ -257,16 +257,16 @@ cpu_checks_clean() {
 # Assumed: a bridge that the hypervisor makes up.
 @test "a cloud VM with an H200" {
     x86_cpu 1 16 0 GenuineIntel 6 207 'Intel(R) Xeon(R) Processor'
-    host_memory 131961328
+    host_memory 131961324
     system_file /proc/cpuinfo 'flags : fpu hypervisor'
     pci_folder 0000:00:06.0 2.5 1
     pci_folder 0000:00:06.0/0000:10:00.0 32.0 16
     FLOPMARK_FAKE='name=NVIDIA H200,cores=132,clock=1.98e9,bus=6016,memory_clock=3.201e9,memory=150109880320'
-    FLOPMARK_FAKE+=,fma64=33.4e12,tensor64=65.8e12,fma32=66.2e12
+    FLOPMARK_FAKE+=,fma64=33.4e12,tensor64=65.8e12,fma32=66.3e12
     fake_nvml mhz=1980
-    printf '[cpu]\nclock = 2.495 GHz\n' >clock.ini
+    printf '[cpu]\nclock = 2.597 GHz\n' >clock.ini
     describe --machine clock.ini
-    peak cpu fp64 vector 1.277e12
+    peak cpu fp64 vector 1.330e12
     peak fake:0 fp64 tensor 66.9e12
     near fake:0 .bandwidth.bytes_per_second 4.8e12
     near fake:0 .pcie.bytes_per_second 63e9
