@@ -90,10 +90,23 @@ static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint
     return CL_SUCCESS;
 }
 
+static cl_context refuse_context(const cl_context_properties *properties, cl_uint count,
+                                 const cl_device_id *ids,
+                                 void (*notify)(const char *, const void *, size_t, void *), void *argument,
+                                 cl_int *status)
+{
+    (void)properties, (void)count, (void)ids, (void)notify, (void)argument;
+    if (status)
+        *status = CL_DEVICE_NOT_AVAILABLE;
+    return NULL;
+}
+
 static cl_int list_platforms(cl_uint room, cl_platform_id *ids, cl_uint *count)
 {
-    dispatch = (cl_icd_dispatch){
-        .clGetPlatformInfo = platform_info, .clGetDeviceIDs = list_devices, .clGetDeviceInfo = device_info};
+    dispatch = (cl_icd_dispatch){.clGetPlatformInfo = platform_info,
+                                 .clGetDeviceIDs = list_devices,
+                                 .clGetDeviceInfo = device_info,
+                                 .clCreateContext = refuse_context};
     if (room)
         *ids = (cl_platform_id)&handle;
     if (count)
