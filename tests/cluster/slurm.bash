@@ -7,6 +7,8 @@ all_nodes_idle() {
 
 start_slurm() {
     local host
+    # Without this, Open MPI 4.1 sometimes crashes in MPI_Init_thread under srun; see docs/guides/clusters.md.
+    export OMPI_MCA_pmix_base_async_modex=1
     mkdir -p /run/slurm/{state,node{1..4}}
     echo CgroupPlugin=cgroup/v1 >/run/slurm/cgroup.conf # that of version 2 needs systemd
     cat >"$SLURM_CONF" <<END
